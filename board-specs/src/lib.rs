@@ -1,0 +1,5 @@
+//! Boards and devices.
+
+mod units;
+
+pub use units::{Area, Picoseconds, Timing};

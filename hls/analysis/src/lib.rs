@@ -1,0 +1,1 @@
+//! Ranges, affine forms and dependences of the loop IR.

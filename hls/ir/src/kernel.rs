@@ -1,0 +1,141 @@
+//! Programs and their kernels.
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use num_bigint::BigUint;
+use serde::{Deserialize, Serialize};
+
+use crate::{Loop, LoopId, Memory, MemoryId, Op, OpKind, Span, Stmt, Value};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Program {
+    /// The source files that spans point into, the main one first.
+    pub files: Vec<String>,
+    pub kernels: Vec<Kernel>,
+    pub channels: PrimaryMap<ChannelId, Channel>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct ChannelId(u32);
+entity_impl!(ChannelId, "c");
+
+/// A FIFO from one kernel to another. Each element of an array of channels is its own.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Channel {
+    pub name: String,
+    pub span: Span,
+    pub width: u32,
+    /// Exactly how many values it holds; at least 1.
+    pub depth: u32,
+    /// The board's `chan_id`, where one end is off the chip.
+    pub io: Option<String>,
+}
+
+/// The tables may hold operations and loops that stand in no body; those mean nothing.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Kernel {
+    pub name: String,
+    pub span: Span,
+    pub params: Vec<Param>,
+    pub attributes: KernelAttributes,
+    /// The body is that of one work-item. Otherwise it runs once, and does the whole launch.
+    pub per_work_item: bool,
+    pub memories: PrimaryMap<MemoryId, Memory>,
+    pub ops: PrimaryMap<Value, Op>,
+    pub loops: PrimaryMap<LoopId, Loop>,
+    pub body: Vec<Stmt>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct KernelAttributes {
+    pub required_group_size: Option<[u32; 3]>,
+    /// The most work-items that a group may have.
+    pub max_group_size: Option<u32>,
+    pub no_global_offset: bool,
+    pub simd_work_items: Option<u32>,
+    pub compute_units: Option<[u32; 3]>,
+    pub autorun: bool,
+    pub target_mhz: Option<u32>,
+    /// Float sums and products may be reordered.
+    pub reassociate: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Param {
+    pub name: String,
+    /// As the source spells it.
+    pub type_name: String,
+    pub kind: ParamKind,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ParamKind {
+    /// A 64-bit address in the board's memory.
+    Buffer {
+        /// No other argument reaches what this one does, if either writes it.
+        restrict: bool,
+        /// Nothing writes it during the launch.
+        constant: bool,
+        /// The board's `global_mem` that holds it.
+        location: Option<String>,
+    },
+    /// A `__local` pointer. The host gives a size in 64 bits, at most `bytes`.
+    Local { bytes: u64 },
+    /// A vector of three takes the bytes of four.
+    Number { scalar: Scalar, lanes: u32 },
+    /// A struct or union.
+    Bytes(u32),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Scalar {
+    Signed { bytes: u32 },
+    Unsigned { bytes: u32 },
+    Float { bytes: u32 },
+}
+
+impl Param {
+    /// The size of what the host passes, and so of `OpKind::Param`.
+    pub fn bytes(&self) -> u32 {
+        match self.kind {
+            ParamKind::Buffer { .. } | ParamKind::Local { .. } => 8,
+            ParamKind::Number {
+                scalar: Scalar::Signed { bytes } | Scalar::Unsigned { bytes } | Scalar::Float { bytes },
+                lanes,
+            } => bytes * lanes.next_power_of_two(),
+            ParamKind::Bytes(bytes) => bytes,
+        }
+    }
+}
+
+impl Kernel {
+    pub fn width(&self, value: Value) -> u32 {
+        self.ops[value].width
+    }
+
+    pub fn constant(&self, value: Value) -> Option<&BigUint> {
+        match &self.ops[value].kind {
+            OpKind::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    /// A loop's body, or the kernel's own.
+    pub fn body_of(&self, id: Option<LoopId>) -> &[Stmt] {
+        id.map_or(&self.body, |id| &self.loops[id].body)
+    }
+
+    /// Visits every statement in program order with the loop around it, a loop before its body.
+    pub fn walk(&self, mut visit: impl FnMut(Stmt, Option<LoopId>)) {
+        self.walk_within(None, &mut visit);
+    }
+
+    /// As [`Kernel::walk`], for the statements inside one loop.
+    pub fn walk_within(&self, id: Option<LoopId>, visit: &mut impl FnMut(Stmt, Option<LoopId>)) {
+        for &stmt in self.body_of(id) {
+            visit(stmt, id);
+            if let Stmt::Loop(inner) = stmt {
+                self.walk_within(Some(inner), visit);
+            }
+        }
+    }
+}

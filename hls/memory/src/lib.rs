@@ -1,0 +1,1 @@
+//! The planner of on-chip memory.

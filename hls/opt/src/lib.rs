@@ -1,0 +1,1 @@
+//! The passes that every kernel goes through.

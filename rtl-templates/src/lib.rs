@@ -1,0 +1,7 @@
+//! Everything that spells Verilog.
+
+mod cell;
+pub mod fifo;
+pub mod manifest;
+
+pub use cell::{Cell, Operator, RtlFile};

@@ -1,0 +1,1 @@
+//! Runs a design in Verilator against the board's memory.

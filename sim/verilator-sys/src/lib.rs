@@ -1,0 +1,1 @@
+//! Loads a Verilated model.

@@ -1,0 +1,1 @@
+//! Tests across the whole compiler, and benchmarks.
