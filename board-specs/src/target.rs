@@ -1,0 +1,40 @@
+//! What a design is compiled for.
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use crate::{Board, BoardError, Device, Picoseconds};
+
+pub const CLOCK_RANGE_MHZ: RangeInclusive<u32> = 1..=2000;
+
+/// Cheap to clone.
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub board: Arc<Board>,
+    pub device: Arc<Device>,
+    pub clock_mhz: u32,
+}
+
+impl Target {
+    /// A board at its own clock; see [`Board::find`].
+    pub fn named(name_or_path: &str) -> Result<Self, BoardError> {
+        Board::find(name_or_path).map(Self::new)
+    }
+
+    pub fn new(board: Board) -> Self {
+        let device = Arc::new(Device::for_part(&board.part).unwrap_or_else(Device::arria10));
+        Self { device, clock_mhz: board.clock_mhz, board: Arc::new(board) }
+    }
+
+    pub fn period(&self) -> Picoseconds {
+        Picoseconds(1_000_000 / self.clock_mhz)
+    }
+
+    /// What the user should hear where the board's device has no table of its own.
+    pub fn warning(&self) -> Option<String> {
+        let Board { name, part, .. } = &*self.board;
+        Device::for_part(part).is_none().then(|| {
+            format!("weir has no table for the device `{part}` of board `{name}`, and uses Arria 10's")
+        })
+    }
+}
