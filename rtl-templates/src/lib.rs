@@ -1,6 +1,7 @@
 //! Everything that spells Verilog.
 
 mod cell;
+pub mod control;
 pub mod fifo;
 pub mod manifest;
 
