@@ -38,10 +38,11 @@ module weir_control #(
   wire starts = cra_write && word == STATUS_WORD && cra_byteenable[0] && cra_writedata[0] && !running;
   // A kernel runs once at a time, so the count of finished runs is the interrupt itself.
   wire reads_finished = cra_read && word == FINISHED_WORD;
-  wire unused = &{1'b0, cra_address[2:0], settings[63:32]};
+  wire unused = &{1'b0, cra_address[2:0], settings[63:32], settings[383:352]};
 
   assign dimensions = settings[31:0];
-  assign {offset, local_size, groups, global_size} = settings[575:64];
+  assign {local_size, groups, global_size} = settings[351:64];
+  assign offset = settings[575:384];
   assign cra_readdata = {45'd0, status_read, 2'd0, {2{running_reply}}, 12'd0, done_reply, finished_reply};
 
   generate
