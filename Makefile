@@ -1,0 +1,37 @@
+CARGO ?= cargo
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+
+RUN_PACKAGES := clang-19 libllvm19 libclc-19 verilator g++ zlib1g-dev ocl-icd-opencl-dev
+BUILD_PACKAGES := $(RUN_PACKAGES) llvm-19-dev libclang-19-dev libpolly-19-dev libzstd-dev cmake
+TEST_PACKAGES := $(BUILD_PACKAGES) iverilog yosys pocl-opencl-icd clinfo clang-format-19 shellcheck
+
+# Installs those of the packages that are missing.
+define install_packages
+	@missing=$$(for package in $(1); do \
+	  dpkg-query -W -f '$${Status}' $$package 2>/dev/null | grep -q 'ok installed' || echo $$package; done); \
+	if [ -n "$$missing" ]; then \
+	  $(SUDO) apt-get update -q && \
+	  $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $$missing; fi
+endef
+
+.PHONY: build build-packages test-packages demo test lint
+
+build:
+	$(CARGO) build --locked --release
+
+build-packages:
+	$(call install_packages,$(BUILD_PACKAGES))
+
+test-packages:
+	$(call install_packages,$(TEST_PACKAGES))
+
+demo: build-packages
+	$(MAKE) build
+	target/release/weir run examples/blur.toml --check -o target/demo
+
+test:
+	$(CARGO) test --locked --workspace
+
+lint:
+	clang-format-19 --dry-run -Werror sim/verilator-sys/cpp/*
+	shellcheck .ci/run
