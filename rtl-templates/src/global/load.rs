@@ -69,7 +69,7 @@ pub fn load(spec: &LoadSpec, target: &Target) -> Unit {
         ("PREFETCH", plan.prefetch),
         ("QUEUE_BITS", plan.queue_bits),
     ];
-    let hit_latency = 5 + if span > 1 { span + 1 } else { 0 };
+    let hit_latency = 5 + if span > 1 { span } else { 0 };
     Unit {
         cell: Cell {
             module: "weir_load".to_owned(),

@@ -1,0 +1,5 @@
+//! The load units, store units and interconnect: random traffic, and the rates that they promise.
+
+mod bench;
+mod rates;
+mod traffic;
