@@ -3,16 +3,22 @@
 
 mod build;
 mod diagnostic;
+mod eval;
 mod kernel;
 mod loops;
 mod memory;
 mod op;
+mod text;
+mod verify;
 
 pub use build::Builder;
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use diagnostic::{Diagnostic, Position, Severity, Span};
+pub use eval::{eval, word};
 pub use kernel::{Channel, ChannelId, Kernel, KernelAttributes, Param, ParamKind, Program, Scalar};
 pub use loops::{Carried, Exit, Ivdep, Loop, LoopId, LoopPragmas, Nesting, Stmt, Unroll};
 pub use memory::{Access, Memory, MemoryAttributes, MemoryId, Order, Place, Space, Storage};
 pub use num_bigint::BigUint;
 pub use op::{Binary, Compare, Float, FloatCompare, Launch, NoWrap, Op, OpKind, Sign, Unary, Value};
+pub use text::parse;
+pub use verify::{verify, verify_kernel};
