@@ -91,6 +91,8 @@ pub struct DspShape {
 pub struct HardFloat {
     /// The route to the block's input registers, and that from its output register.
     pub route_delay: Picoseconds,
+    /// The fastest clock at which the block needs no register between those two.
+    pub unpipelined_mhz: u32,
 }
 
 impl Device {

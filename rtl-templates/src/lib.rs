@@ -1,5 +1,6 @@
 //! Everything that spells Verilog.
 
+pub mod arithmetic;
 mod cell;
 pub mod control;
 pub mod fifo;
