@@ -1,6 +1,5 @@
 // Finds a line among the last KEPT that were allocated. It answers one `advance` after the lookup.
-// Two ways in each set, newest first. The set is the exclusive or of all fields of the address, so
-// strides of a power of two spread out, and a contiguous range of KEPT lines always fits.
+// Two ways in each set, newest first. A contiguous range of KEPT lines always fits.
 `default_nettype none
 module weir_load_table #(
     parameter LINE_BITS = 24,
@@ -23,17 +22,8 @@ module weir_load_table #(
   localparam WAY_BITS = TAG_BITS + STAMP_BITS;
   localparam integer OLDEST = KEPT;
 
-  reg [SLOT_BITS-1:0] set;
-  reg [LINE_BITS-1:0] fields;
-  integer field;
-  always @* begin
-    set = 0;
-    fields = line;
-    for (field = 0; field < LINE_BITS; field = field + SLOT_BITS) begin
-      set = set ^ fields[SLOT_BITS-1:0];
-      fields = fields >> SLOT_BITS;
-    end
-  end
+  wire [SLOT_BITS-1:0] set;
+  weir_hash #(.ADDRESS_BITS(LINE_BITS), .INDEX_BITS(SLOT_BITS)) hash (.address(line), .index(set));
 
   // Each is {the older way is used, older way, newer way}, and a way is {tag, stamp}.
   (* no_rw_check *) reg [2*WAY_BITS:0] sets[0:(1<<SLOT_BITS)-1];

@@ -12,6 +12,7 @@ module weir_store #(
     parameter SPAN = 1,  // the most words that a request touches
     parameter BURST_BITS = 4,  // bursts stay in aligned blocks of 2 ** BURST_BITS words
     parameter QUEUE_BITS = 5,  // more than BURST_BITS
+    parameter TABLE_BITS = 0,  // it combines up to 2 ** (TABLE_BITS - 1) words; 0 for no table
     parameter IDLE_BITS = 5  // it flushes after 2 ** IDLE_BITS cycles without a store
 ) (
     input  wire                                       clk,
@@ -38,10 +39,11 @@ module weir_store #(
   localparam WORD_BITS = ADDRESS_BITS - $clog2(WORD_BYTES);
   localparam GRAINS = WORD_BYTES / GRAIN;
 
-  wire room, word_valid, word_close, word_confirm, merging, bursting;
-  wire [WORD_BITS-1:0] word_address;
-  wire [8*WORD_BYTES-1:0] word_data;
-  wire [GRAINS-1:0] word_mask, write_mask;
+  wire part_room, part_valid, part_close, part_confirm, merging, combining;
+  wire room, word_valid, word_close, word_confirm, bursting;
+  wire [WORD_BITS-1:0] part_address, word_address;
+  wire [8*WORD_BYTES-1:0] part_data, word_data;
+  wire [GRAINS-1:0] part_mask, word_mask, write_mask;
   wire unused = launch;
 
   weir_store_words #(
@@ -51,10 +53,30 @@ module weir_store #(
       .clk(clk), .reset(reset),
       .request_valid(request_valid), .request_ready(request_ready), .request_enable(request_enable),
       .request_confirm(request_confirm), .request_address(request_address), .request_data(request_data),
-      .room(room), .backlog(write_valid), .word_valid(word_valid), .word_close(word_close),
-      .word_confirm(word_confirm), .word_address(word_address), .word_data(word_data),
-      .word_mask(word_mask), .busy(merging)
+      .room(part_room), .backlog(write_valid), .word_valid(part_valid), .word_close(part_close),
+      .word_confirm(part_confirm), .word_address(part_address), .word_data(part_data),
+      .word_mask(part_mask), .busy(merging)
   );
+
+  generate
+    if (TABLE_BITS > 0) begin : combined
+      weir_store_table #(
+          .WORD_BITS(WORD_BITS), .WIDTH(8 * WORD_BYTES), .GRAINS(GRAINS), .INDEX_BITS(TABLE_BITS)
+      ) combiner (
+          .clk(clk), .reset(reset), .part_room(part_room), .part_valid(part_valid), .part_close(part_close),
+          .part_confirm(part_confirm), .part_address(part_address), .part_data(part_data),
+          .part_mask(part_mask), .room(room), .backlog(bursting), .word_valid(word_valid),
+          .word_close(word_close), .word_confirm(word_confirm), .word_address(word_address),
+          .word_data(word_data), .word_mask(word_mask), .busy(combining)
+      );
+    end else begin : direct
+      assign {part_room, combining} = {room, 1'b0};
+      assign {word_valid, word_close, word_confirm} = {part_valid, part_close, part_confirm};
+      assign word_address = part_address;
+      assign word_data = part_data;
+      assign word_mask = part_mask;
+    end
+  endgenerate
 
   weir_store_bursts #(
       .WORD_BITS(WORD_BITS), .WIDTH(8 * WORD_BYTES), .GRAINS(GRAINS), .BURST_BITS(BURST_BITS),
@@ -75,6 +97,6 @@ module weir_store #(
     end
   endgenerate
 
-  assign busy = merging || bursting || write_held;
+  assign busy = merging || combining || bursting || write_held;
 endmodule
 `default_nettype wire

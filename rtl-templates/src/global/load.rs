@@ -54,6 +54,7 @@ pub fn load(spec: &LoadSpec, target: &Target) -> Unit {
         fixed_rtl!("global", "weir_load_table"),
         fixed_rtl!("global", "weir_load_prefetch"),
         fixed_rtl!("global", "weir_load_ring"),
+        fixed_rtl!("global", "weir_hash"),
         fixed_rtl!("global", "weir_queue"),
     ];
     files.extend(fifo::files());

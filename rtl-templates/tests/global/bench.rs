@@ -12,7 +12,7 @@ use rand_chacha::ChaCha8Rng;
 use weir_boards::{GlobalMemory, Target};
 use weir_rtl::global::{self, LoadSpec, StoreSpec, Unit};
 
-pub const BANK_BYTES: u32 = 1 << 19;
+pub const BANK_BYTES: u32 = 1 << 18;
 
 #[derive(Clone, Default)]
 pub struct Request {

@@ -32,7 +32,7 @@ fn two_in_one_out(board: &str, count: u64) -> u32 {
     let bytes = bench.target.board.memory.banks[0].beat_bytes();
     let units = [bench.load(&stream(bytes)), bench.load(&stream(bytes)), bench.store(&output(bytes))];
     for (index, unit) in (0..).zip(units) {
-        play(&mut bench, unit, (0..count).map(|word| (index << 17) + 4 + word * u64::from(bytes)));
+        play(&mut bench, unit, (0..count).map(|word| (index << 16) + 4 + word * u64::from(bytes)));
     }
     bench.run(false)
 }
@@ -85,4 +85,15 @@ fn a_stream_that_waits_for_each_reply_is_prefetched() {
     }
     let cycles = bench.run(false);
     assert!(cycles <= 640 * 6 + 3 * FILL, "{cycles}");
+}
+
+#[test]
+fn stores_down_columns_are_combined() {
+    for row_bytes in [4096, 1560] {
+        let mut bench = bench("a10gx");
+        let unit = bench.store(&StoreSpec { pattern: Pattern::Strided, ..output(4) });
+        play(&mut bench, unit, (0..2048).map(|index| index % 64 * row_bytes + index / 64 * 4));
+        let cycles = bench.run(false);
+        assert!(cycles <= 2048 + 64 * 4 * 3, "{cycles} with rows of {row_bytes} bytes");
+    }
 }

@@ -9,7 +9,7 @@ use crate::bench::{Bench, Request};
 
 const REQUESTS: usize = 250;
 /// The bytes that one store unit, or all plain loads, may touch.
-const REGION: u64 = 1 << 16;
+const REGION: u64 = 1 << 14;
 
 /// The size, alignment and enable bits of an access.
 #[derive(Clone, Copy)]
@@ -103,7 +103,7 @@ fn check(board: Board) {
             let load = add_load(&mut bench, loaded);
             walk(&mut bench, loaded, 0, REGION).into_iter().for_each(|request| bench.request(load, request));
 
-            let direct = memory.direct_address(memory.banks.len() - 1, 7 * REGION);
+            let direct = memory.direct_address(memory.banks.len() - 1, 15 * REGION);
             let base = if index == 0 { direct } else { index * REGION };
             let stored = shape(&mut bench);
             let store = add_store(&mut bench, stored);
