@@ -51,3 +51,9 @@ fn faults_name_their_place_and_cause() {
         assert!(fault.contains(message), "{fault}");
     }
 }
+
+#[test]
+fn the_manual_shows_what_is_printed() {
+    let example = include_str!("../../../../docs/ir.md").split("```\n").nth(1).unwrap();
+    assert_eq!(parse("ir.md", example).unwrap().to_string(), example);
+}

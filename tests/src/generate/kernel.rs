@@ -1,0 +1,294 @@
+//! Whole kernels, with their arguments and launches.
+
+use weir_interp::Range;
+use weir_ir::Scalar;
+
+use super::index::MIN_EXTENT;
+use super::types::{Element, Kind, Type, UINT};
+use super::{Array, Bounded, Counter, Generator, KernelState, Scope, Shape};
+use crate::shrink::optional;
+use crate::{Argument, Buffer, Call, Case};
+
+/// A channel, which carries a value in each iteration that passes the filter.
+struct Link {
+    name: String,
+    ty: Type,
+    iterations: i64,
+    filter: &'static str,
+}
+
+struct BufferParam {
+    array: Array,
+    restrict: bool,
+}
+
+impl Generator {
+    pub(super) fn unit(mut self) -> Case {
+        match self.between(0, 19) {
+            0..11 => self.kernel(Range::TASK, &|this| this.plain_body(true)),
+            11..15 => {
+                let range = self.range();
+                self.kernel(range, &|this| this.plain_body(false));
+            }
+            15..18 => {
+                let range = self.range();
+                self.kernel(range, &|this| this.body_with_barriers(range));
+            }
+            _ => self.pipeline(),
+        }
+        self.case
+    }
+
+    fn range(&mut self) -> Range {
+        let dimensions = self.pick(&[1, 1, 1, 2, 2, 3]);
+        let sizes: &[u32] = [&[1, 2, 3, 4, 8, 8, 16, 16][..], &[1, 2, 3, 4, 4], &[1, 2, 2]][dimensions - 1];
+        let mut range = Range { dimensions: dimensions as u32, ..Range::TASK };
+        for dimension in 0..dimensions {
+            range.local[dimension] = self.pick(sizes);
+            range.global[dimension] =
+                range.local[dimension] * self.between(1, 4 - dimensions as i64 / 2) as u32;
+            range.offset[dimension] = self.pick(&[0, 0, 0, 0, 0, 3]);
+        }
+        range
+    }
+
+    fn kernel(&mut self, range: Range, body: &dyn Fn(&mut Self) -> String) {
+        let kernel = self.file_scope_name("k");
+        let runs = range.global.iter().map(|&size| i64::from(size)).product();
+        self.state = KernelState { scope: Scope { runs, ..Scope::default() }, ..KernelState::default() };
+        let sizes = [0, 1, 2, 3, 4, 5, 7, 8, 8, 13, 16, 16, 19, 32, 33, 50, 70];
+        self.state.sizes = ["n", "m"].map(|name| Bounded::exactly(name, self.pick(&sizes))).into();
+        let ids = if range == Range::TASK && self.chance(0.95) { String::new() } else { self.ids(range) };
+        let params = self.buffer_params();
+        if self.features.tables {
+            self.table();
+        }
+        let body = ids + &body(self);
+
+        let mut declarations: Vec<_> = params.iter().map(BufferParam::declaration).collect();
+        let mut arguments = self.bind(&kernel, &params);
+        for size in &self.state.sizes {
+            declarations.push(format!("int {}", size.text));
+            arguments.push(Argument::Bytes((size.high as i32).to_le_bytes().into()));
+        }
+        let [x, y, z] = range.local;
+        let attribute = match self.state.item.is_some() && self.chance(0.5) {
+            true => optional(format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))\n")),
+            false => String::new(),
+        };
+        self.case.source +=
+            &format!("{attribute}__kernel void {kernel}({}) {{\n{body}}}\n", declarations.join(", "));
+        self.case.calls.push(Call { kernel, range, arguments, queue: self.case.calls.len() });
+    }
+
+    /// Declares each global id less its offset, and makes it a counter.
+    fn ids(&mut self, range: Range) -> String {
+        let (mut text, mut item) = (String::new(), Bounded::constant(0));
+        for dimension in (0..range.dimensions as usize).rev() {
+            let (name, size) = (["x", "y", "z"][dimension], i64::from(range.global[dimension]));
+            let id = match (self.chance(0.2), range.offset[dimension]) {
+                (true, _) => "get_group_id(#) * get_local_size(#) + get_local_id(#)",
+                (false, 0) => "get_global_id(#)",
+                (false, _) => "get_global_id(#) - get_global_offset(#)",
+            };
+            text += &format!("int {name} = {id};\n").replace('#', &dimension.to_string());
+            let value = Bounded { text: name.into(), low: 0, high: size - 1 };
+            let extent = match self.chance(0.5) {
+                true => Bounded::constant(size),
+                false => Bounded::exactly(format!("(int)get_global_size({dimension})"), size),
+            };
+            item = item.times(&extent).plus(&value);
+            self.state.scope.counters.push(Counter { value, extent });
+        }
+        self.state.item = Some(item);
+        text
+    }
+
+    fn buffer_params(&mut self) -> Vec<BufferParam> {
+        let (outputs, inputs) = (self.between(1, 2), self.between(1, 3));
+        let restrict = !self.features.aliasing && self.chance(0.85);
+        let mut params = Vec::new();
+        let mut add = |this: &mut Self, prefix, space, element, writable| {
+            let shape = Shape::Buffer(params.len());
+            let array = Array { name: this.name(prefix), space, element, shape, writable };
+            this.state.extents.push(MIN_EXTENT);
+            params.push(BufferParam { array: array.clone(), restrict });
+            array
+        };
+        for index in 0..outputs + inputs {
+            let (element, writable) = (self.any_element(), index < outputs);
+            let space =
+                if !writable && self.features.tables && self.chance(0.3) { "__constant" } else { "__global" };
+            let array = add(self, if writable { "out" } else { "in" }, space, element, writable);
+            self.state.scope.arrays.push(array);
+        }
+        if self.features.atomics {
+            let function = self.pick(&["atomic_add", "atomic_xor", "atomic_min", "atomic_max", "atomic_sub"]);
+            self.state.atomic =
+                Some((function, add(self, "cells", "__global", Element::Plain(UINT), true).name));
+        }
+        params
+    }
+
+    /// Makes the buffers. Where that is no race, two arguments may get the same one.
+    fn bind(&mut self, kernel: &str, params: &[BufferParam]) -> Vec<Argument> {
+        let mut arguments: Vec<Argument> = Vec::new();
+        let longest = self.state.extents.iter().copied().max().unwrap_or(0);
+        for (index, BufferParam { array, .. }) in params.iter().enumerate() {
+            let may_share = |other: &BufferParam| {
+                (other.array.element, other.array.space, array.space)
+                    == (array.element, "__global", "__global")
+                    && (self.state.item.is_none() || !array.writable && !other.array.writable)
+            };
+            let twin = params[..index].iter().position(may_share).filter(|_| self.features.aliasing);
+            let argument = match twin.filter(|_| self.chance(0.6)) {
+                Some(twin) => arguments[twin].clone(),
+                None => {
+                    let elements = if self.features.aliasing { longest } else { self.state.extents[index] };
+                    let buffer = self.buffer(format!("{kernel}_{}", array.name), array.element, elements);
+                    self.case.buffers.push(buffer);
+                    Argument::Buffer(self.case.buffers.len() - 1)
+                }
+            };
+            arguments.push(argument);
+        }
+        arguments
+    }
+
+    fn buffer(&mut self, name: String, element: Element, elements: i64) -> Buffer {
+        let (ty, count) = element.layout();
+        let (size, most) = (ty.bits / 8, self.pick(&[3, 100, i64::MAX, i64::MAX]));
+        let mut bytes = Vec::new();
+        for _ in 0..elements * i64::from(count) {
+            let number = self.between(-2000, 2000) as f64 / 700.0;
+            let bits = match (ty.kind, ty.bits) {
+                (Kind::Float, 32) => (number as f32).to_bits().into(),
+                (Kind::Float, _) => number.to_bits(),
+                _ => self.between(-most, most) as u64,
+            };
+            bytes.extend(&bits.to_le_bytes()[..size as usize]);
+        }
+        let scalar =
+            if ty.is_float() { Scalar::Float { bytes: size } } else { Scalar::Unsigned { bytes: size } };
+        Buffer { name, scalar, bytes }
+    }
+
+    /// Declares variables and arrays before `middle`, and stores some of each after it.
+    fn around(&mut self, middle: impl FnOnce(&mut Self) -> String) -> String {
+        let mut text: String = (0..self.between(0, 2)).map(|_| self.declaration()).collect();
+        let arrays = if self.features.on_chip { self.between(1, 2) } else { 0 };
+        text.extend((0..arrays).filter_map(|_| self.private_array()));
+        text += &middle(self);
+        let Scope { variables, arrays, .. } = self.state.scope.clone();
+        let mut results = variables;
+        for array in arrays.iter().filter(|array| array.space == "__private") {
+            results.extend([self.member(array), self.member(array)]);
+        }
+        for (value, from) in results {
+            let (place, to) = self.member(&arrays[0]);
+            let value = self.convert(value, from, to);
+            let operator = if to.is_float() { '+' } else { '^' };
+            text += &optional(format!("{place} {operator}= {value};\n"));
+        }
+        text
+    }
+
+    fn plain_body(&mut self, needs_loop: bool) -> String {
+        self.state.may_return = true;
+        self.around(|this| {
+            let nest = needs_loop.then(|| this.any_loop(&Self::statements)).flatten();
+            let more = nest.is_none() || this.chance(0.4);
+            optional(nest.unwrap_or_default()) + &if more { this.statements() } else { String::new() }
+        })
+    }
+
+    /// Work-items take turns to each write their own part of a tile, and to read all of it.
+    fn body_with_barriers(&mut self, range: Range) -> String {
+        let (size, share) = (range.local.iter().map(|&size| i64::from(size)).product(), self.between(1, 2));
+        let (name, element) = (self.name("tile"), self.any_element());
+        let declaration = self.declare(&name, element, &[size * share]);
+        let id =
+            "(get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0)";
+        let id = if range.dimensions == 1 { "get_local_id(0)" } else { id };
+        let value = Bounded { text: "lid".into(), low: 0, high: size - 1 };
+        self.state.scope.counters.push(Counter { value, extent: Bounded::constant(size) });
+        let shape = Shape::Fixed(vec![size * share]);
+        let tile = Array { name, space: "__local", element, shape, writable: false };
+        format!("__local {declaration}int lid = {id};\n")
+            + &self.around(|this| (0..this.between(1, 2)).map(|_| this.uniform(&tile, size, share)).collect())
+    }
+
+    /// A statement with barriers, which a whole group runs alike.
+    fn uniform(&mut self, tile: &Array, size: i64, share: i64) -> String {
+        let nested = self.state.scope.depth < 2 && self.chance(0.5);
+        optional(match self.trip_count().filter(|end| nested && end.high <= 16) {
+            Some(end) if self.chance(0.75) => {
+                let i = self.name("i");
+                let body = self.with_counter(&i, &end, |this| this.uniform(tile, size, share));
+                let n = if self.chance(0.2) {
+                    format!("min({}, (int)get_group_id(0) + 1)", end.text)
+                } else {
+                    end.text
+                };
+                format!("for (int {i} = 0; {i} < {n}; {i}++) {{\n{body}}}\n")
+            }
+            Some(end) => {
+                let condition = format!("(get_group_id(0) + {}) & 1", end.text);
+                format!("if ({condition}) {{\n{}}}\n", self.uniform(tile, size, share))
+            }
+            None => self.scoped(|this| {
+                let mut text = this.declaration();
+                for part in 0..share {
+                    let place = format!("{}[lid + {}]", tile.name, part * size);
+                    text += &this.set_whole(&place, tile.element);
+                }
+                this.state.scope.arrays.extend([tile.clone(), tile.clone(), tile.clone()]);
+                let barrier = "barrier(CLK_LOCAL_MEM_FENCE);\n";
+                format!("{{\n{text}{barrier}{}{barrier}}}\n", this.block())
+            }),
+        })
+    }
+
+    /// Kernels in a row, each of which sends to the next.
+    fn pipeline(&mut self) {
+        let (mut input, stages) = (None, self.between(2, 3));
+        let iterations = self.pick(&[1, 7, 40, 100]);
+        for stage in 1..=stages {
+            let output = (stage < stages).then(|| self.link(iterations));
+            self.kernel(Range::TASK, &|this| this.around(|this| this.stage(input.as_ref(), output.as_ref())));
+            input = output;
+        }
+    }
+
+    fn link(&mut self, iterations: i64) -> Link {
+        let (name, ty, depth) = (self.file_scope_name("link"), self.any_type(), self.pick(&[0, 1, 2, 5, 64]));
+        self.case.source += &format!("CHANNEL({ty}, {name}, {depth})\n");
+        Link { name, ty, iterations, filter: self.pick(&["1", "1", "t % 3 != 1", "t < 5"]) }
+    }
+
+    fn stage(&mut self, input: Option<&Link>, output: Option<&Link>) -> String {
+        let iterations = input.or(output).map_or(0, |link| link.iterations);
+        let body = self.with_counter("t", &Bounded::constant(iterations), |this| {
+            let mut body = String::new();
+            if let Some(Link { name, ty, filter, .. }) = input {
+                body += &format!("{ty} got = 0;\nif ({filter}) got = read_channel_intel({name});\n");
+                this.state.scope.variables.extend([("got".into(), *ty), ("got".into(), *ty)]);
+            }
+            body += &this.statements();
+            if let Some(Link { name, ty, filter, .. }) = output {
+                body += &format!("if ({filter}) write_channel_intel({name}, {});\n", this.value(*ty));
+            }
+            body
+        });
+        format!("for (int t = 0; t < {iterations}; t++) {{\n{body}}}\n")
+    }
+}
+
+impl BufferParam {
+    fn declaration(&self) -> String {
+        let Array { name, space, element, writable, .. } = &self.array;
+        let (constness, restrict) =
+            (if *writable { "" } else { "const " }, if self.restrict { "restrict " } else { "" });
+        format!("{space} {constness}{element} *{restrict}{name}")
+    }
+}
