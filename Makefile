@@ -14,7 +14,7 @@ define install_packages
 	  $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $$missing; fi
 endef
 
-.PHONY: build build-packages test-packages demo test lint
+.PHONY: build build-packages test-packages demo test lint prove
 
 build:
 	$(CARGO) build --locked --release
@@ -31,6 +31,9 @@ demo: build-packages
 
 test:
 	$(CARGO) test --locked --workspace
+
+prove:
+	$(MAKE) -C rtl-templates/proofs
 
 lint:
 	clang-format-19 --dry-run -Werror sim/verilator-sys/cpp/*
