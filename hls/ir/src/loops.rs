@@ -64,6 +64,9 @@ pub struct LoopPragmas {
     pub speculated_iterations: Option<u32>,
     pub no_pipelining: bool,
     pub fuse: Option<bool>,
+    /// Set by the compiler, under a guard that tests it: within this loop, no argument's buffer is
+    /// written while another argument reaches it.
+    pub distinct_buffers: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,0 +1,137 @@
+//! What holds where a guard, an enable or the condition of a select is set.
+
+use weir_ir::{Binary, Compare, Exit, LoopId, OpKind, Sign, Unary, Value};
+
+use crate::{Affine, Analysis, Range};
+
+/// Conditions are shared, so a full expansion could take exponential time.
+const MOST_STEPS: usize = 48;
+
+/// A one-bit value, and the level that it has.
+pub(crate) type Literal = (Value, bool);
+
+impl Analysis<'_> {
+    /// One-bit values with the level that each must have for `condition` to have the level `holds`.
+    pub fn implied(&self, condition: Value, holds: bool) -> Vec<(Value, bool)> {
+        let mut literals = vec![(condition, holds)];
+        let mut next = 0;
+        while let Some(&(value, level)) = literals.get(next).filter(|_| next < MOST_STEPS) {
+            let op = &self.kernel.ops[value];
+            match (&op.kind, level) {
+                (OpKind::Unary(Unary::Not), _) => literals.push((op.args[0], !level)),
+                (OpKind::Binary(Binary::And), true) | (OpKind::Binary(Binary::Or), false) => {
+                    literals.extend(op.args.iter().map(|&arg| (arg, level)));
+                }
+                _ => {}
+            }
+            next += 1;
+        }
+        literals
+    }
+
+    /// The literal as a comparison that is true.
+    fn comparison(&self, (value, level): Literal) -> Option<(Compare, Value, Value)> {
+        let op = &self.kernel.ops[value];
+        let OpKind::Compare(compare) = op.kind else { return None };
+        let (a, b) = (op.args[0], op.args[1]);
+        Some(match compare {
+            _ if level => (compare, a, b),
+            Compare::Equal => (Compare::NotEqual, a, b),
+            Compare::NotEqual => (Compare::Equal, a, b),
+            Compare::Less(sign) => (Compare::LessOrEqual(sign), b, a),
+            Compare::LessOrEqual(sign) => (Compare::Less(sign), b, a),
+        })
+    }
+
+    pub(crate) fn contradict(&self, a: Literal, b: Literal) -> bool {
+        if a.0 == b.0 {
+            return a.1 != b.1;
+        }
+        let (Some(first), Some(second)) = (self.comparison(a), self.comparison(b)) else { return false };
+        if let ((Compare::Equal, x, p), (Compare::Equal, y, q)) = (first, second) {
+            let constants = self.kernel.constant(p).zip(self.kernel.constant(q));
+            return x == y && constants.is_some_and(|(p, q)| p != q);
+        }
+        Some(first) == self.comparison((b.0, !b.1))
+    }
+
+    /// A form that the literal keeps from being negative.
+    fn inequality(&self, literal: Literal) -> Option<Affine> {
+        let (compare, a, b) = self.comparison(literal)?;
+        let difference = |sign| Some(self.exact(b, sign)? - self.exact(a, sign)?);
+        match compare {
+            Compare::Less(sign) => Some(difference(sign)? + -1),
+            Compare::LessOrEqual(sign) => difference(sign),
+            Compare::NotEqual | Compare::Equal => None,
+        }
+    }
+
+    fn inequalities(&self, condition: Value, holds: bool) -> Vec<Affine> {
+        self.implied(condition, holds).into_iter().filter_map(|literal| self.inequality(literal)).collect()
+    }
+
+    /// Narrows the range of a form by each fact in turn.
+    fn bounded(&self, affine: &Affine, range: Range, facts: &[Affine]) -> Range {
+        facts.iter().fold(range, |range, fact| {
+            let (min, max) = (self.range_of(&(affine - fact)).min, self.range_of(&(affine + fact)).max);
+            range.intersect(Range { min, max })
+        })
+    }
+
+    pub(crate) fn range_given(&self, value: Value, condition: Value, holds: bool) -> Range {
+        let (form, width) = (&self.forms[value], self.kernel.width(value));
+        let mut range = self.bounded(&form.affine, form.range, &self.inequalities(condition, holds));
+        range = range.canonical(width);
+        if range.spread() >= self.ranges[value].spread() {
+            range = self.ranges[value];
+        }
+        match self.comparison((condition, holds)) {
+            Some((Compare::Less(sign) | Compare::LessOrEqual(sign), a, b)) if value == a || value == b => {
+                let between = Range { min: self.range(a, sign).min, max: self.range(b, sign).max };
+                range.read_as(width, sign).intersect(between)
+            }
+            _ => range,
+        }
+    }
+
+    /// Finds the counter's range, the exact count, and the facts that hold inside the loop.
+    pub(crate) fn bound_counter(&mut self, id: LoopId) {
+        let entered = &self.kernel.loops[id];
+        let width = self.kernel.width(entered.counter);
+        let mut facts = self.nesting.of_loop[id].map_or_else(Vec::new, |outer| self.facts[outer].clone());
+        facts.extend(self.inequalities(entered.guard, true));
+        self.ranges[entered.counter] = Range::of_width(width, Sign::Unsigned);
+        if let Exit::Count(mut count) = entered.exit {
+            let mut most = self.range(count, Sign::Unsigned).max;
+            while let Some((condition, holds, chosen)) = self.choice_when_positive(count, &facts) {
+                facts.extend(self.inequalities(condition, holds));
+                count = chosen;
+            }
+            let form = &self.forms[count];
+            let range = self.bounded(&form.affine, form.range, &facts);
+            if let Some(shift) = range.shift_into(width, Sign::Unsigned) {
+                let exact = form.affine.clone() + shift;
+                most = most.min(range.max + shift);
+                facts.push(&exact - &Affine::atom(entered.counter) + -1);
+                self.counts[id] = Some(exact);
+            }
+            if width <= crate::range::WIDEST {
+                self.ranges[entered.counter] = Range::up_to((most - 1).max(0));
+            }
+        }
+        self.facts[id] = facts;
+    }
+
+    /// The side that a select takes when its result is not 0, and the condition for that.
+    fn choice_when_positive(&self, count: Value, facts: &[Affine]) -> Option<(Value, bool, Value)> {
+        let op = &self.kernel.ops[count];
+        let &[condition, if_true, if_false] = op.args.as_slice() else { return None };
+        let sides = [(true, if_true, if_false), (false, if_false, if_true)];
+        sides.into_iter().filter(|_| op.kind == OpKind::Select).find_map(|(holds, chosen, other)| {
+            let follows = self
+                .inequality((condition, holds))
+                .is_some_and(|needed| self.bounded(&needed, self.range_of(&needed), facts).min >= 0);
+            (follows || self.ranges[other] == Range::only(0)).then_some((condition, holds, chosen))
+        })
+    }
+}
