@@ -32,7 +32,8 @@ module weir_interconnect (
 {%- if loads > 0 %}
   weir_read_router #(
       .UNITS({{ loads }}), .BANKS(BANKS), .LINE_BITS({{ bus.line_bits() }}), .LOCAL_BITS(LINE_BITS),
-      .STRIPE_BITS({{ bus.stripe_bits.saturating_sub(*bus.beat_bits) }}), .WIDTH(WIDTH), .BEAT_BITS(BEAT_BITS), .FLIGHT_BITS({{ self.flight_bits() }})
+      .STRIPE_BITS({{ bus.stripe_bits.saturating_sub(*bus.beat_bits) }}), .WIDTH(WIDTH), .BEAT_BITS(BEAT_BITS),
+      .GROUP_BITS({{ bus.group_bits() }}), .FLIGHT_BITS({{ self.flight_bits() }})
   ) reads (
       .clk(clk), .reset(reset),
 {%- for port in read_ports %}

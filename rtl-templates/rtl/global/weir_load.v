@@ -15,6 +15,7 @@ module weir_load #(
     parameter SLOT_BITS = 3,  // the ring is 2 ** SLOT_BITS lines
     parameter KEPT = 1,
     parameter PREFETCH = 0,  // lines ahead of a rising stream; less than KEPT
+    parameter GROUP_BITS = 0,  // it asks for 2 ** GROUP_BITS lines together where it can
     parameter QUEUE_BITS = 4
 ) (
     input  wire                                                 clk,
@@ -142,9 +143,9 @@ module weir_load #(
       if (miss) allocated <= allocated + 1'b1;
     end
 
-  weir_fifo #(.WIDTH(LINE_BITS), .ADDRESS_BITS(4)) fetches (
-      .clk(clk), .reset(reset), .push(fetch), .push_data(missed_line), .room(fetch_room),
-      .pop(read_valid && read_ready), .pop_data(read_line), .valid(read_valid)
+  weir_load_fetches #(.LINE_BITS(LINE_BITS), .GROUP_BITS(GROUP_BITS)) fetches (
+      .clk(clk), .reset(reset), .fetch(fetch), .fetch_line(missed_line), .room(fetch_room),
+      .read_valid(read_valid), .read_ready(read_ready), .read_line(read_line)
   );
 
   wire due_valid, due_taken, due_missed, due_read, due_reply, due_blank, queued;

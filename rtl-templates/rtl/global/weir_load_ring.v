@@ -59,7 +59,7 @@ module weir_load_ring #(
   endgenerate
 
   wire [REACH-1:0] reached = window[LOWEST+:REACH];
-  wire unused = &{1'b0, window, ahead};
+  wire unused = &{1'b0, window, ahead, cut_offset};
 
   always @(posedge clk)
     if (advance) begin

@@ -10,6 +10,7 @@ module weir_read_router #(
     parameter STRIPE_BITS = 2,
     parameter WIDTH = 512,
     parameter BEAT_BITS = 2,
+    parameter GROUP_BITS = 2,  // a unit keeps its turn to the end of 2 ** GROUP_BITS lines
     parameter FLIGHT_BITS = 7  // a bank has up to 2 ** FLIGHT_BITS lines in flight
 ) (
     input  wire                        clk,
@@ -80,12 +81,12 @@ module weir_read_router #(
         assign asking[unit] = read_valid[unit] && bank_of[unit] == bank;
       end
 
-      wire granted, flight_room, unused_valid, unused_busy;
+      wire granted, turn_over, flight_room, unused_valid, unused_busy;
       wire [UNIT_BITS-1:0] grant;
       wire [TICKET_BITS-1:0] ticket;
       wire accepted = granted && accepting[bank];
       weir_arbiter #(.UNITS(UNITS), .UNIT_BITS(UNIT_BITS)) arbiter (
-          .clk(clk), .reset(reset), .asking(asking), .done(accepted), .grant(grant), .valid(granted)
+          .clk(clk), .reset(reset), .asking(asking), .done(accepted && turn_over), .grant(grant), .valid(granted)
       );
       assign grant_at[bank] = grant;
 
@@ -108,6 +109,7 @@ module weir_read_router #(
 
       if (BANKS == 1) begin : direct
         wire unused = &{1'b0, ticket, called_of[0]};
+        assign turn_over = 1'b1;
         assign accepting = flight_room && bank_ready;
         assign bank_wanted = flight_room && asking != 0;
         assign bank_valid = flight_room && granted;
@@ -115,6 +117,13 @@ module weir_read_router #(
         assign delivering = bank_data_valid;
         assign returned = bank_data;
       end else begin : buffered
+        localparam [LOCAL_BITS-1:0] IN_GROUP = (1 << GROUP_BITS) - 1;
+        reg [GROUP_BITS:0] run;
+        assign turn_over = (line_of[grant] & IN_GROUP) == IN_GROUP || run[GROUP_BITS];
+        always @(posedge clk)
+          if (reset) run <= 0;
+          else if (accepted) run <= turn_over ? 0 : run + 1'b1;
+
         // Reads queue, so that a unit gets past a busy bank to an idle one.
         wire line_room, waiting, unused_room, unused_waiting;
         weir_fifo #(.WIDTH(LOCAL_BITS), .ADDRESS_BITS(5)) lines (

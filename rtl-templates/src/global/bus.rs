@@ -77,6 +77,11 @@ impl<'a> Bus<'a> {
         self.word_bits() - self.beat_bits
     }
 
+    /// A stream asks for `1 << group_bits` lines together: a stripe, where it is short.
+    pub fn group_bits(&self) -> u32 {
+        if self.banks > 1 { (self.stripe_bits - self.beat_bits).min(4) } else { 0 }
+    }
+
     /// Cycles from a line's leaving a load unit to the arrival of its last word.
     pub fn round_trip(&self) -> u32 {
         self.latency + (1 << self.beat_bits) + if self.banks > 1 { 5 } else { 2 }

@@ -48,11 +48,15 @@ pub fn load(spec: &LoadSpec, target: &Target) -> Unit {
     let bus = Bus::new(target);
     let span = bus.span(spec.bytes, spec.align);
     let plan = plan(spec, &bus);
+    let wide_stream =
+        spec.pattern == Pattern::Sequential && spec.streams == 1 && 4 * spec.bytes > bus.word_bytes;
+    let group_bits = if wide_stream && !spec.once { bus.group_bits() } else { 0 };
     let mut files = vec![
         fixed_rtl!("global", "weir_load"),
         fixed_rtl!("global", "weir_load_steps"),
         fixed_rtl!("global", "weir_load_table"),
         fixed_rtl!("global", "weir_load_prefetch"),
+        fixed_rtl!("global", "weir_load_fetches"),
         fixed_rtl!("global", "weir_load_ring"),
         fixed_rtl!("global", "weir_hash"),
         fixed_rtl!("global", "weir_queue"),
@@ -68,6 +72,7 @@ pub fn load(spec: &LoadSpec, target: &Target) -> Unit {
         ("SLOT_BITS", plan.slot_bits),
         ("KEPT", plan.kept),
         ("PREFETCH", plan.prefetch),
+        ("GROUP_BITS", group_bits),
         ("QUEUE_BITS", plan.queue_bits),
     ];
     let hit_latency = 5 + if span > 1 { span } else { 0 };

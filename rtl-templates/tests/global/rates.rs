@@ -46,7 +46,7 @@ fn wide_unaligned_streams_fill_a_dram_bank() {
 #[test]
 fn wide_unaligned_streams_use_both_banks() {
     let cycles = two_in_one_out("pac_a10", 1000);
-    assert!(cycles <= 1500 * 100 / 75 + FILL, "{cycles}");
+    assert!(cycles <= 1500 * 100 / 80 + FILL, "{cycles}");
 }
 
 #[test]
