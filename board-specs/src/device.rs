@@ -110,7 +110,7 @@ impl Device {
         Self::parse(TABLES[1])
     }
 
-    fn all() -> impl Iterator<Item = Self> {
+    pub fn all() -> impl Iterator<Item = Self> {
         TABLES.into_iter().map(Self::parse)
     }
 

@@ -6,5 +6,6 @@ pub mod control;
 pub mod fifo;
 pub mod global;
 pub mod manifest;
+pub mod probe;
 
 pub use cell::{Cell, Operator, RtlFile};

@@ -3,17 +3,60 @@
 // LATENCY is 2 with the input and output registers alone, or one more for each operation.
 // Quartus gets the vendor's primitive, a simulator gets a model, and other synthesis a black box.
 `default_nettype none
-module weir_hard_float #(
-    parameter MULTIPLY = 1,
-    parameter ADD = 1,
-    parameter LATENCY = 4
-) (
-    input  wire        clk,
-    input  wire [31:0] a,
-    input  wire [31:0] factor,
-    input  wire [31:0] addend,
-    output wire [31:0] y
-);
+
+// The functions stand outside the module for Verilator, which would copy them for each instance.
+`ifndef VERILATOR
+module weir_hard_float (clk, a, factor, addend, y);
+`endif
+`ifdef ALTERA_RESERVED_QIS
+`elsif SYNTHESIS
+`else
+  // The model computes in double precision, where a product of two floats is exact and a sum has
+  // digits enough that rounding it again gives what rounding once would.
+  function automatic real weir_widen(input [31:0] single);
+    case (single[30:23])
+      8'h00:   weir_widen = $bitstoreal({single[31], 63'd0});
+      8'hff:   weir_widen = $bitstoreal({single[31], 11'h7ff, single[22:0], 29'd0});
+      default: weir_widen = $bitstoreal({single[31:30], {3{~single[30]}}, single[29:0], 29'd0});
+    endcase
+  endfunction
+
+  function automatic [31:0] weir_round(input real exact);
+    localparam [62:0] INFINITY = {11'h7ff, 52'd0};
+    localparam [62:0] ROUNDS_TO_INFINITY = {11'd1150, {24{1'b1}}, 28'd0};
+    localparam [62:0] LEAST_NORMAL = {11'd897, 52'd0};
+    localparam [62:0] ROUNDS_TO_NORMAL = {11'd896, {23{1'b1}}, 29'd0};
+    reg [63:0] bits;
+    begin
+      bits = $realtobits(exact);
+      if (bits[62:0] > INFINITY) weir_round = 32'h7fc00000;
+      else if (bits[62:0] >= ROUNDS_TO_INFINITY) weir_round = {bits[63], 31'h7f800000};
+      else if (bits[62:0] >= LEAST_NORMAL) begin
+        bits = bits + {36'd0, {28{1'b1}}} + {63'd0, bits[29]};
+        weir_round = {bits[63:62], bits[58:29]};
+      end else weir_round = {bits[63], 7'd0, bits[62:0] >= ROUNDS_TO_NORMAL, 23'd0};
+    end
+  endfunction
+
+  function automatic [31:0] weir_multiply_add(input multiplies, input adds, input [31:0] value, times, plus);
+    /* verilator no_inline_task */
+    begin
+      weir_multiply_add = multiplies ? weir_round(weir_widen(value) * weir_widen(times)) : value;
+      if (adds) weir_multiply_add = weir_round(weir_widen(weir_multiply_add) + weir_widen(plus));
+    end
+  endfunction
+`endif
+
+`ifdef VERILATOR
+module weir_hard_float (clk, a, factor, addend, y);
+`endif
+  parameter [0:0] MULTIPLY = 1;
+  parameter [0:0] ADD = 1;
+  parameter LATENCY = 4;
+  input wire clk;
+  input wire [31:0] a, factor, addend;
+  output wire [31:0] y;
+
 `ifdef ALTERA_RESERVED_QIS
   twentynm_fp_mac #(
       .operation_mode(!ADD ? "sp_mult" : !MULTIPLY ? "sp_add" : "sp_mult_add"),
@@ -37,48 +80,12 @@ module weir_hard_float #(
   );
 `elsif SYNTHESIS
 `else
-  // The model computes in double precision, where a product of two floats is exact and a sum has
-  // digits enough that rounding it again gives what rounding once would.
-  localparam [62:0] INFINITY = {11'h7ff, 52'd0};
-  localparam [62:0] LEAST_NORMAL = {11'd897, 52'd0};
-  localparam [62:0] ROUNDS_TO_NORMAL = {11'd896, {23{1'b1}}, 29'd0};
-  localparam [62:0] ROUNDS_TO_INFINITY = {11'd1150, {24{1'b1}}, 28'd0};
-
-  function real widen(input [31:0] single);
-    widen = $bitstoreal({
-      single[31],
-      single[30:23] == 8'h00 ? 63'd0 : {single[30:23] == 8'hff ? 11'h7ff : {3'd0, single[30:23]} + 11'd896, single[22:0], 29'd0}
-    });
-  endfunction
-
-  function [31:0] round(input real exact);
-    reg [63:0] bits;
-    begin
-      bits = $realtobits(exact);
-      if (bits[62:0] > INFINITY) round = 32'h7fc00000;
-      else if (bits[62:0] >= ROUNDS_TO_INFINITY) round = {bits[63], 31'h7f800000};
-      else if (bits[62:0] >= LEAST_NORMAL) begin
-        bits  = bits + {36'd0, {28{1'b1}}} + {63'd0, bits[29]};
-        round = {bits[63:62], bits[58:29]};
-      end else round = {bits[63], 7'd0, bits[62:0] >= ROUNDS_TO_NORMAL, 23'd0};
-    end
-  endfunction
-
-  function [31:0] compute(input [31:0] x, input [31:0] times, input [31:0] plus);
-    /* verilator no_inline_task */
-    begin
-      compute = x;
-      if (MULTIPLY) compute = round(widen(compute) * widen(times));
-      if (ADD) compute = round(widen(compute) + widen(plus));
-    end
-  endfunction
-
   reg [31:0] first, second, third, fourth;
   always @(posedge clk) begin
     fourth <= third;
     third  <= second;
     second <= first;
-    first  <= compute(a, factor, addend);
+    first  <= weir_multiply_add(MULTIPLY, ADD, a, factor, addend);
   end
   assign y = LATENCY == 2 ? second : LATENCY == 3 ? third : fourth;
 `endif

@@ -132,7 +132,12 @@ pub fn check(target: &Target, cases: &[Case]) {
 }
 
 fn top_module(cases: &[Case], operators: &[Operator], counts: &[usize], lane: usize) -> String {
-    let mut text = "module top;\nreg done_0 = 0;\ninitial #1 done_0 = 1;\n".to_owned();
+    let mut text = r#"module top;
+        integer stream;
+        reg done_0 = 0;
+        initial begin stream = $fopen("/dev/stdin", "rb"); #1 done_0 = 1; end
+        "#
+    .to_owned();
     for (id, (case, Operator { cell, timing })) in cases.iter().zip(operators).enumerate() {
         let (module, width, latency, count, next) =
             (&cell.module, case.width, timing.latency, counts[id], id + 1);
@@ -146,7 +151,7 @@ fn top_module(cases: &[Case], operators: &[Operator], counts: &[usize], lane: us
              wire [{lane}-1:0] a_{id}, b_{id}, c_{id};
              wire [{width}-1:0] y_{id};
              test_checker #(\"{module}\", {lane}, {width}, {latency}, {count})
-               checker_{id} (done_{id}, done_{next}, clk_{id}, a_{id}, b_{id}, c_{id}, y_{id});
+               checker_{id} (stream, done_{id}, done_{next}, clk_{id}, a_{id}, b_{id}, c_{id}, y_{id});
              {module} {parameters} operator_{id} ({clock}{operands}.y(y_{id}));\n"
         );
     }

@@ -1,4 +1,4 @@
-// Once `start` is high, feeds COUNT records from standard input to one operator, and prints each
+// Once `start` is high, feeds COUNT records from the file `stream` to one operator, and prints each
 // whose result is wrong or unknown. A record is a, b, c and the right result, in LANE bits each.
 `default_nettype none
 module test_checker #(
@@ -8,6 +8,7 @@ module test_checker #(
     parameter LATENCY = 0,
     parameter COUNT = 0
 ) (
+    input  wire [     31:0] stream,
     input  wire             start,
     output reg              done = 0,
     output reg              clk = 0,
@@ -18,16 +19,16 @@ module test_checker #(
 );
   reg [4*LANE-1:0] in_flight[0:LATENCY];
   reg [4*LANE-1:0] record, oldest;
-  integer stream = 32'h8000_0000;
-  integer cycle, right;
+  integer file, cycle, right;
 
   always @(posedge clk) {a, b, c} <= record[4*LANE-1:LANE];
 
   initial begin
     right = 0;
     wait (start);
+    file = stream;
     for (cycle = 0; cycle < COUNT + LATENCY; cycle = cycle + 1) begin
-      if (cycle < COUNT) if ($fread(record, stream) != LANE / 2) $display("%0s: input ended", NAME);
+      if (cycle < COUNT) if ($fread(record, file) != LANE / 2) $display("%0s: input ended", NAME);
       in_flight[cycle%(LATENCY+1)] = record;
       #1 clk = 1;
       #1 clk = 0;
