@@ -13,11 +13,11 @@ use crate::{Error, NEXTPNR, Options, nextpnr, yosys};
 /// Each row of the table, and the sizes at which it is measured.
 const CURVES: [(&str, &[u32]); 8] = [
     ("bitwise", &[1, 32]),
-    ("add", &[1, 2, 4, 8, 16, 32, 64, 128]),
-    ("compare", &[1, 2, 4, 8, 16, 32, 64, 128]),
-    ("equal", &[1, 2, 4, 8, 16, 32, 64, 128]),
-    ("shift", &[2, 4, 8, 16, 32, 64, 128]),
-    ("select", &[1, 8, 32, 128, 512]),
+    ("add", &[1, 2, 8, 16, 32, 64, 128]),
+    ("compare", &[1, 2, 8, 16, 32, 64, 128]),
+    ("equal", &[1, 2, 8, 16, 32, 64, 128]),
+    ("shift", &[2, 4, 8, 16, 32, 64]),
+    ("select", &[1, 8, 32, 128, 256]),
     ("mux", &[2, 4, 8, 16, 32, 64]),
     ("table", &[2, 16, 32, 64, 256, 1024]),
 ];
@@ -28,9 +28,8 @@ const LANES: u32 = 4;
 /// No probe meets this, so the router does its best for each.
 const CLOCK_MHZ: u32 = 800;
 
-/// A probe lies alone. In a design, where logic is pulled in several directions, a route into a LUT
-/// takes this much longer.
-const CROWDING_NS: f64 = 0.15;
+/// Yosys joins LUTs into wider ones only on a design's longest path, and each probe is its own.
+const YOSYS_OPTIONS: &str = "-nowidelut";
 
 /// nextpnr spends a two-LUT cell to enter a carry chain, and another to leave it.
 const CHAIN_LUTS: u64 = 4;
@@ -54,7 +53,7 @@ pub fn characterise(folder: &Path) -> Result<String, Error> {
         fs::write(folder.join(&name), file.text).map_err(Error::at(folder))?;
         files.push(name);
     }
-    let statistics = yosys::map_to_ecp5(folder, &files, probe::TOP)?;
+    let statistics = yosys::map_to_ecp5(folder, &files, probe::TOP, YOSYS_OPTIONS)?;
     let routed = nextpnr::run(folder, CLOCK_MHZ, Options { route: true, seed: 1 })?;
 
     let mut table = HEADER.to_owned();
@@ -67,7 +66,7 @@ pub fn characterise(folder: &Path) -> Result<String, Error> {
             let measured = routed.path(&probe.clock()).zip(statistics.modules.get(&format!("\\{name}")));
             let (path, cells) =
                 measured.ok_or_else(|| Error::at(folder)(format!("no figures for {name}")))?;
-            slowest = slowest.max(path.between_registers() + CROWDING_NS);
+            slowest = slowest.max(path.between_registers());
             let carries = cells.count("CCU2C");
             let luts = cells.count("LUT4") + 2 * carries + if carries > 0 { CHAIN_LUTS } else { 0 };
             let luts = (luts as f64 / f64::from(probe.lanes)).max(1.0);

@@ -104,7 +104,7 @@ pub fn synthesise(folder: &Path, options: Options) -> Result<Synthesis, Error> {
     match device.family {
         Family::Ecp5 => {
             NEXTPNR.require()?;
-            yosys::map_to_ecp5(&work, &files, TOP)?;
+            yosys::map_to_ecp5(&work, &files, TOP, "")?;
             let routed = nextpnr::run(&work, report.clock_mhz, options)?;
             synthesis.measured_by = "Yosys and nextpnr";
             synthesis.area = routed.area();

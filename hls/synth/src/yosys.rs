@@ -56,8 +56,8 @@ fn run(folder: &Path, files: &[String], synthesis: &str) -> Result<Statistics, E
     read_json(&folder.join(STATISTICS))
 }
 
-pub fn map_to_ecp5(folder: &Path, files: &[String], top: &str) -> Result<Statistics, Error> {
-    run(folder, files, &format!("synth_ecp5 -top {top} -json {NETLIST}"))
+pub fn map_to_ecp5(folder: &Path, files: &[String], top: &str, options: &str) -> Result<Statistics, Error> {
+    run(folder, files, &format!("synth_ecp5 {options} -top {top} -json {NETLIST}"))
 }
 
 pub fn map_to_alms(folder: &Path, files: &[String], top: &str) -> Result<Area, Error> {

@@ -48,7 +48,9 @@ impl Datapath<'_> {
         share: &Bits,
         places: usize,
     ) -> Bits {
-        let cost = self.cost(Logic::Mux { inputs: 1 << share.width() }, a.width());
+        let mut cost = self.cost(Logic::Mux { inputs: 1 << share.width() }, a.width());
+        // Where LUTs are small, neighbouring bits share the first half of their multiplexers.
+        cost.area.luts = cost.area.luts.min((share.width() * a.width()) as u64);
         self.step(name, a.width(), expression, &[a, &share.shifted_up(places.ilog2() as usize)], cost)
     }
 
