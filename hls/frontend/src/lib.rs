@@ -2,17 +2,30 @@
 //!
 //! Both run as child processes: LLVM may crash on bad IR, and a host program may hold another LLVM.
 
+mod child;
 mod clang;
+mod dialect;
+mod flags;
 mod importer;
+pub mod markers;
 
-use std::fs;
 use std::path::Path;
+use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
-use weir_ir::{Diagnostic, Position, Program};
+use weir_ir::{Diagnostic, Position, Program, Severity};
 
-pub use clang::CLANG;
+pub use clang::{CLANG, EXTENSIONS};
+pub use dialect::rewrite as rewrite_dialect;
 pub use importer::{Request, importer_path};
+
+use crate::clang::Clang;
+use crate::flags::Flags;
+
+/// OpenCL's built-in functions, from Debian's `libclc-19`.
+pub const LIBCLC: &str = "/usr/lib/clc/nvptx64--.bc";
+
+const MAX_SOURCE_BYTES: u64 = 64 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
@@ -32,22 +45,39 @@ pub struct Loaded {
 
 /// Reads a `.cl`, `.ll` or `.bc` file.
 pub fn load(path: &Path, options: &Options) -> Result<Loaded, Vec<Diagnostic>> {
-    let contents = fs::read(path).map_err(|error| refuse(path, format!("cannot read the file: {error}")))?;
-    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-    let (module, mut warnings) = match extension.to_str() {
-        Some("cl") => clang::compile(path, options)?,
-        Some("ll" | "bc") => (contents, Vec::new()),
+    let flags = Flags::parse(&options.flags).map_err(|cause| refuse(path, cause))?;
+    let contents = read(path).map_err(|error| refuse(path, format!("cannot read the file: {error}")))?;
+    let mut clang = Clang { path, flags: &flags, warnings: Vec::new() };
+    let (module, is_opencl) = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+        Some("cl") => (clang.compile(&options.board, &[] as &[&Path])?, true),
+        Some("ll" | "bc") => (contents, false),
         _ => return Err(refuse(path, "weir reads OpenCL C (.cl) and LLVM IR (.ll, .bc)")),
     };
-    let has = |flag: &str| options.flags.iter().any(|given| given == flag);
-    let request = Request {
-        source: path.display().to_string(),
-        top: options.top.clone(),
-        reassociate: has("-ffp-reassociate") || has("-cl-fast-relaxed-math"),
-    };
-    let mut loaded = importer::run(&request, &module)?;
-    warnings.append(&mut loaded.warnings);
-    Ok(Loaded { warnings, ..loaded })
+    let (source, top) = (path.display().to_string(), options.top.clone());
+    let request = Request { source, is_opencl, top, reassociate: flags.reassociate };
+    let Loaded { program, warnings } = importer::run(&request, &module)?;
+    let warnings = if flags.no_warnings { Vec::new() } else { [clang.warnings, warnings].concat() };
+    if flags.warnings_are_errors && !warnings.is_empty() {
+        return Err(warnings
+            .into_iter()
+            .map(|one| Diagnostic { severity: Severity::Error, ..one })
+            .collect());
+    }
+    Ok(Loaded { program, warnings })
+}
+
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let about = fs::metadata(path)?;
+    if !about.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if about.len() > MAX_SOURCE_BYTES {
+        return Err(io::Error::other(format!(
+            "it is larger than the limit of {} MiB",
+            MAX_SOURCE_BYTES >> 20
+        )));
+    }
+    fs::read(path)
 }
 
 fn refuse(path: &Path, message: impl Into<String>) -> Vec<Diagnostic> {

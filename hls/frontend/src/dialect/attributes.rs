@@ -1,0 +1,50 @@
+//! `numbanks(2)` becomes `annotate("__weir_numbanks", 2)`. Strings join the name.
+
+use std::ops::Range;
+
+use super::Rewriter;
+use super::tokens::Kind;
+use crate::markers;
+
+const KNOWN: &str = "register memory numbanks bankwidth bank_bits singlepump doublepump numreadports \
+    numwriteports numports_readonly_writeonly max_replicates simple_dual_port simple_dual_port_memory \
+    private_copies max_concurrency merge force_pow2_depth local_mem_size buffer_location depth io blocking task \
+    autorun max_global_work_dim max_work_group_size num_simd_work_items num_compute_units \
+    uses_global_work_offset scheduler_target_fmax_mhz";
+
+impl Rewriter<'_> {
+    pub(super) fn attributes(&mut self) {
+        for index in 0..self.tokens.len() {
+            if (self.is(index, "__attribute__") || self.is(index, "__attribute"))
+                && self.is(index + 1, "(")
+                && let Some(end) = self.closing(index + 2)
+            {
+                self.split_at_commas(index + 3..end).into_iter().for_each(|one| self.attribute(one));
+            }
+        }
+    }
+
+    fn attribute(&mut self, range: Range<usize>) {
+        let name = String::from_utf8_lossy(self.tokens[range.start].text);
+        let name = name.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(&name);
+        if !name.starts_with("weir_") && !KNOWN.split_whitespace().any(|known| known == name) {
+            return;
+        }
+        let arguments = match self.closing(range.start + 1) {
+            None if range.len() == 1 => Vec::new(),
+            Some(end) if end + 1 == range.end => self.split_at_commas(range.start + 2..end),
+            _ => return,
+        };
+        let (mut text, mut numbers) =
+            (format!("annotate(\"{}{name}\"", markers::PREFIX).into_bytes(), Vec::new());
+        for argument in arguments {
+            if self.tokens[argument.start].kind == Kind::String {
+                text.extend(format!(" \"\\{:03o}\" ", markers::SEPARATOR as u8).bytes());
+                text.extend(self.text(argument));
+            } else {
+                numbers.extend([b", (long)(", self.text(argument), b")"].concat());
+            }
+        }
+        self.replace(range, [text, numbers, b")".into()].concat());
+    }
+}

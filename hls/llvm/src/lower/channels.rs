@@ -1,0 +1,120 @@
+//! A channel is the address of a marked variable, or of an element of one.
+
+use std::collections::HashMap;
+
+use weir_frontend::markers;
+use weir_ir::{Channel, ChannelId, Compare, OpKind, PrimaryMap, Value};
+
+use super::Lowering;
+use super::memories::array_shape;
+use crate::Result;
+use crate::ll::Val;
+use crate::objects::UNKNOWN;
+
+/// An index that is not a constant gives an operation for each channel that it may choose.
+const MAX_CHOICES: u64 = 4096;
+
+/// Those that the kernels so far use.
+#[derive(Default)]
+pub struct Channels {
+    pub table: PrimaryMap<ChannelId, Channel>,
+    ids: HashMap<(Val, u64), ChannelId>,
+}
+
+impl Lowering<'_> {
+    /// The channels that an address may be, each with whether it is.
+    fn channels_at(&mut self, address: Val) -> Result<Vec<(Value, ChannelId)>> {
+        let [offset, tag] = self.pointer(address)?;
+        let mut choices = Vec::new();
+        for object in self.objects.of(address).into_iter().filter(|&object| object != UNKNOWN) {
+            let is_channel =
+                |&origin: &Val| self.annotations.of(origin).iter().any(|a| a.name == markers::CHANNEL);
+            let variable = self.objects.all[object].origin.filter(is_channel);
+            let variable = variable.ok_or_else(|| self.refuse("the first argument is not a channel"))?;
+            let (element, shape) = array_shape(variable.value_type());
+            let (bytes, count) = (self.layout.bytes(element).max(1), shape.iter().product::<u64>());
+            let indices = match self.emit.known(offset).map(|offset| offset / bytes) {
+                Some(index) if index < count => index..index + 1,
+                Some(_) => 0..0,
+                None if count <= MAX_CHOICES => 0..count,
+                None => {
+                    return Err(self.refuse(format!("this index chooses among over {MAX_CHOICES} channels")));
+                }
+            };
+            let is_this_array = self.emit.compare_with(Compare::Equal, tag, object);
+            for index in indices {
+                let is_this_element = self.emit.compare_with(Compare::Equal, offset, index * bytes);
+                choices.push((self.emit.and(is_this_array, is_this_element), self.channel(variable, index)?));
+            }
+        }
+        if choices.is_empty() && self.emit.known(self.enable) == Some(1) {
+            return Err(self.refuse("this index is outside the array of channels"));
+        }
+        Ok(choices)
+    }
+
+    fn channel(&mut self, variable: Val, index: u64) -> Result<ChannelId> {
+        if let Some(&known) = self.channels.ids.get(&(variable, index)) {
+            return Ok(known);
+        }
+        let (element, shape) = array_shape(variable.value_type());
+        let (array, span) = self.declaration(variable);
+        let (mut subscripts, mut rest) = (String::new(), index);
+        for extent in shape.into_iter().rev() {
+            subscripts.insert_str(0, &format!("[{}]", rest % extent));
+            rest /= extent;
+        }
+        let attribute = |name: &str| self.annotations.of(variable).iter().find(|found| found.name == name);
+        let span = span.unwrap_or(self.emit.span);
+        let depth =
+            attribute("depth").and_then(|depth| depth.numbers.first()).map_or(Ok(1), |&n| i32::try_from(n));
+        let depth =
+            depth.map_err(|_| self.sources.error(span, format!("the depth of `{array}` is out of range")))?;
+        let id = self.channels.table.push(Channel {
+            name: array + &subscripts,
+            span,
+            width: 8 * self.layout.bytes(element) as u32,
+            depth: depth.max(1) as u32,
+            io: attribute("io").and_then(|io| io.texts.first().cloned()),
+        });
+        self.channels.ids.insert((variable, index), id);
+        Ok(id)
+    }
+
+    /// One operation for each channel, and the result of the chosen one.
+    fn on_channels(
+        &mut self,
+        address: Val,
+        data: &[Value],
+        width: u32,
+        kind: impl Fn(ChannelId) -> OpKind,
+    ) -> Result<Value> {
+        let mut result = None;
+        let choices =
+            if self.emit.known(self.enable) == Some(0) { Vec::new() } else { self.channels_at(address)? };
+        for (chosen, channel) in choices {
+            let enable = self.emit.and(self.enable, chosen);
+            let this = self.emit.op(kind(channel), &[&[enable], data].concat(), width);
+            result = Some(
+                result.filter(|_| width > 0).map_or(this, |other| self.emit.select(chosen, this, other)),
+            );
+        }
+        Ok(result.filter(|_| width > 0).unwrap_or_else(|| self.emit.constant(0u8, width.max(1))))
+    }
+
+    pub(super) fn read_channel(&mut self, address: Val, blocking: bool) -> Result<Value> {
+        let origin = self.objects.of(address).into_iter().find_map(|object| self.objects.all[object].origin);
+        let variable = origin.filter(|origin| origin.kind() == crate::ll::Kind::Variable);
+        let variable = variable.ok_or_else(|| self.refuse("the first argument is not a channel"))?;
+        let width = 8 * self.layout.bytes(array_shape(variable.value_type()).0) as u32 + u32::from(!blocking);
+        self.on_channels(address, &[], width, |channel| OpKind::ChannelRead { channel, blocking })
+    }
+
+    pub(super) fn write_channel(&mut self, address: Val, parcel: Val, blocking: bool) -> Result<Value> {
+        let data = self.scalar(parcel)?;
+        self.on_channels(address, &[data], u32::from(!blocking), |channel| OpKind::ChannelWrite {
+            channel,
+            blocking,
+        })
+    }
+}

@@ -1,0 +1,5 @@
+//! `weir-import`, which weir runs for each source file.
+
+fn main() -> std::io::Result<()> {
+    weir_llvm::serve()
+}

@@ -1,0 +1,146 @@
+//! Leaves each kernel as one function with no calls but those that `lower` knows.
+//!
+//! LLVM only tidies scalars and branches here. It neither unrolls nor vectorises, and `instcombine`
+//! stays out because it trades the source's no-wrap promises for tricks that suit a processor.
+
+mod annotations;
+mod builtins;
+mod calls;
+mod library;
+mod packing;
+
+use weir_frontend::Request;
+use weir_ir::{Diagnostic, Position, Span};
+
+pub use annotations::{Annotation, Annotations};
+pub use builtins::source_name;
+
+use crate::Result;
+use crate::cfg::Cfg;
+use crate::ll::{Module, Val};
+use crate::sources::Sources;
+
+const BEFORE_INLINING: &str = "globaldce,function(lower-invoke,lower-expect,sroa,simplifycfg)";
+const CLEAN_UP: &str = "always-inline,globaldce,function(lower-constant-intrinsics,sroa,early-cse,simplifycfg,\
+    sccp,instsimplify,sroa,simplifycfg,adce,loop(loop-rotate),early-cse<memssa>,instsimplify,simplifycfg,adce)";
+const MAKE_REDUCIBLE: &str = "function(lower-switch,fix-irreducible)";
+
+/// `ptx_kernel`, `spir_kernel` and `amdgpu_kernel`.
+const KERNEL_CONVENTIONS: [u32; 3] = [71, 76, 91];
+
+pub struct Prepared {
+    pub module: Module,
+    pub kernels: Vec<Val>,
+    pub annotations: Annotations,
+}
+
+pub fn prepare(request: &Request, bytes: &[u8], sources: &mut Sources) -> Result<Prepared> {
+    let module = Module::parse(bytes).map_err(|message| syntax_error(&request.source, &message))?;
+    calls::refuse_intrinsics_as_values(&module, sources)?;
+    let annotations = annotations::take(&module);
+    verify(&module, sources)?;
+    let kernels = find_kernels(&module, request, sources)?;
+
+    module.aliases().for_each(|alias| alias.replace_with(alias.operand(0)));
+    for global in module.functions().chain(module.variables()).filter(|global| !global.is_declaration()) {
+        if !global.name().starts_with("llvm.") {
+            global.set_exported(kernels.contains(&global));
+        }
+    }
+    packing::expand(&module);
+    kernels.iter().for_each(|&kernel| packing::copy_structs(&module, kernel));
+    library::link(&module, sources)?;
+    set_attributes(&module, &kernels);
+
+    module.run_passes(BEFORE_INLINING);
+    calls::check_inlining(&kernels, sources)?;
+    module.run_passes(CLEAN_UP);
+    if !kernels.iter().all(|&kernel| Cfg::new(kernel).is_reducible()) {
+        module.run_passes(MAKE_REDUCIBLE);
+    }
+    Ok(Prepared { module, kernels, annotations })
+}
+
+fn syntax_error(file: &str, message: &str) -> Box<Diagnostic> {
+    let first = message.lines().next().unwrap_or_default();
+    let (place, cause) = first.split_once("error: ").unwrap_or(("", first));
+    let mut numbers = place.split(':').filter_map(|number| number.parse().ok());
+    let (line, column) = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
+    Box::new(Diagnostic::error(Position { file: file.to_owned(), line, column }, cause))
+}
+
+fn verify(module: &Module, sources: &mut Sources) -> Result<()> {
+    let first_line = |message: String| message.lines().next().unwrap_or_default().to_owned();
+    if let Err(complaint) = module.verify() {
+        module.strip_debug_info();
+        if let Err(cause) = module.verify() {
+            return Err(
+                sources.error(Span::default(), format!("this is not valid LLVM IR: {}", first_line(cause)))
+            );
+        }
+        sources
+            .warn(Span::default(), format!("ignoring broken debug information: {}", first_line(complaint)));
+    }
+    if !module.layout().is_little_endian() {
+        return Err(
+            sources.error(Span::default(), "the module is big-endian, and weir's memory is little-endian")
+        );
+    }
+    Ok(())
+}
+
+fn find_kernels(module: &Module, request: &Request, sources: &Sources) -> Result<Vec<Val>> {
+    let listed: Vec<_> = (module.named_metadata("nvvm.annotations").into_iter())
+        .filter(|node| node.node_operand(1).and_then(Val::node_text).as_deref() == Some("kernel"))
+        .chain(module.named_metadata("opencl.kernels"))
+        .filter_map(|node| node.node_operand(0))
+        .collect();
+    let defined: Vec<_> = module.functions().filter(|function| function.is_definition()).collect();
+    let marked = |f: &Val| KERNEL_CONVENTIONS.contains(&f.calling_convention()) || listed.contains(f);
+    let kernels: Vec<_> = defined.iter().copied().filter(marked).collect();
+    if request.is_opencl && kernels.is_empty() {
+        return Err(sources.error(Span::default(), "the file defines no __kernel function"));
+    }
+    let named = |top: &String| {
+        let by_source_name = || defined.iter().copied().find(|function| source_name(&function.name()) == top);
+        module.function(top).filter(|function| function.is_definition()).or_else(by_source_name)
+    };
+    match request.top.as_ref().filter(|_| !request.is_opencl).and_then(named) {
+        Some(top) if !kernels.contains(&top) => Ok(vec![top]),
+        _ if !kernels.is_empty() => Ok(kernels),
+        _ => {
+            let message = match &request.top {
+                Some(top) => format!("the file defines no function `{top}`"),
+                None => "the file marks no function as a kernel; name one with --top".to_owned(),
+            };
+            let names: Vec<_> = defined.iter().take(20).map(|f| source_name(&f.name()).to_owned()).collect();
+            let error = sources.error(Span::default(), message);
+            Err(Box::new(error.with_help(format!("its functions: {}", names.join(", ")))))
+        }
+    }
+}
+
+fn set_attributes(module: &Module, kernels: &[Val]) {
+    let has_fences = module.functions().any(builtins::is_fence);
+    for function in module.functions() {
+        if function.is_declaration() {
+            builtins::describe(function);
+            continue;
+        }
+        for attribute in ["noinline", "optnone", "minsize", "optsize", "memory"] {
+            function.remove_attribute(None, attribute);
+        }
+        function.calls().into_iter().for_each(|call| call.remove_call_attribute("noinline"));
+        function.add_attribute("alwaysinline", 0);
+        function.set_exported(kernels.contains(&function));
+        function.set_option("denormal-fp-math-f32", "preserve-sign,preserve-sign");
+        // LLVM holds that no call, and so no other work-item, can change what such a pointer reaches.
+        if has_fences {
+            (0..function.parameters().len() as u32)
+                .for_each(|at| function.remove_attribute(Some(at), "noalias"));
+        }
+    }
+    // Each end of a lifetime makes `break` and `continue` pass through a shared block.
+    let ends = module.functions().filter(|function| function.name().starts_with("llvm.lifetime.end"));
+    ends.flat_map(Val::calls).for_each(Val::erase);
+}
