@@ -7,5 +7,6 @@ pub mod fifo;
 pub mod global;
 pub mod manifest;
 pub mod probe;
+pub mod ram;
 
 pub use cell::{Cell, Operator, RtlFile};

@@ -5,7 +5,7 @@ mod memory;
 mod summary;
 
 pub use loops::{Loop, Note, Slot, Step};
-pub use memory::{Memory, MemoryKind};
+pub use memory::{Axis, Banking, Collision, Memory, MemoryAccess, MemoryKind, Skew};
 use serde::{Deserialize, Serialize};
 use weir_boards::Area;
 use weir_ir::Span;

@@ -1,0 +1,163 @@
+//! Forwards stores that are still in flight to the loads that may want them, so that a read, modify
+//! and write through an unknown address need not wait for the RAM.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use weir_analysis::{Analysis, Dependence};
+use weir_boards::Target;
+use weir_ir::{Binary, Builder, Carried, Compare, Kernel, LoopId, Memory, Sign, Stmt, Value};
+use weir_opt::{rewrite_bodies, substitute};
+
+use crate::stages::{is_store, on_chip};
+
+/// Beyond this many stores in flight, the comparators cost more than they gain.
+const MOST_SOURCES: u64 = 24;
+
+/// A load, and the stores in flight that it may need.
+pub struct Forwarding {
+    pub load: Value,
+    /// Each store with how many iterations ago it was made, oldest first.
+    sources: Vec<(Value, u64)>,
+    carrier: LoopId,
+    /// Older stores than this come through the RAM.
+    window: u64,
+}
+
+pub fn find(analysis: &Analysis, dependences: &[Dependence], target: &Target) -> Vec<Forwarding> {
+    let kernel = analysis.kernel;
+    let mut position = HashMap::new();
+    let mut outer = HashSet::new();
+    kernel.walk(|stmt, around| match stmt {
+        Stmt::Op(value) => _ = position.insert(value, position.len()),
+        Stmt::Loop(_) => _ = outer.insert(around),
+    });
+    let mut stores_before: BTreeMap<Value, BTreeMap<Value, u64>> = BTreeMap::new();
+    let mut nearest_carried = HashMap::new();
+    for &Dependence { from, to, carrier, distance } in dependences {
+        let body = analysis.nesting.of_value[to];
+        let within = analysis.nesting.of_value[from] == body && (carrier.is_none() || carrier == body);
+        let one_memory = on_chip(kernel, to).is_some() && on_chip(kernel, to) == on_chip(kernel, from);
+        if !within || !one_memory || outer.contains(&body) || is_store(kernel, from) == is_store(kernel, to) {
+            continue;
+        }
+        let (load, store) = if is_store(kernel, to) { (from, to) } else { (to, from) };
+        let lower = |least: &mut u64| *least = distance.min(*least);
+        if carrier.is_some() {
+            lower(nearest_carried.entry(load).or_insert(distance));
+        }
+        if store == from {
+            lower(stores_before.entry(load).or_default().entry(store).or_insert(distance));
+        }
+    }
+    let forwarding = |(load, stores): (Value, BTreeMap<Value, u64>)| {
+        let window = window(&kernel.memories[on_chip(kernel, load)?], stores.len() as u64, target);
+        let ages = |(&store, &least): (&Value, &u64)| (least..=window).map(move |age| (store, age));
+        let mut sources: Vec<_> = stores.iter().flat_map(ages).collect();
+        sources.sort_by_key(|(store, age)| (std::cmp::Reverse(*age), position[store]));
+        let useful =
+            *nearest_carried.get(&load)? <= window && (1..=MOST_SOURCES).contains(&(sources.len() as u64));
+        (useful && sources.iter().all(|&(store, _)| all_or_nothing(analysis, store, load)))
+            .then_some(Forwarding { load, sources, carrier: analysis.nesting.of_value[load]?, window })
+    };
+    stores_before.into_iter().filter_map(forwarding).collect()
+}
+
+/// The iterations that start between a load and the store that follows from it: a cycle each for
+/// the RAM, the choice among the stores and the update, and more for what lengthens the RAM's path.
+fn window(memory: &Memory, stores: u64, target: &Target) -> u64 {
+    let (attributes, device) = (&memory.attributes, &target.device);
+    let banked = attributes.banks.is_some() || attributes.bank_bits.is_some() || !attributes.own.is_empty();
+    let slow_read = device.block_ram.read_delay > device.logic_time(target.period());
+    let pumped = attributes.double_pump == Some(true);
+    (3 + u64::from(banked) + 2 * u64::from(slow_read) + 2 * u64::from(pumped)).div_ceil(stores.min(2))
+}
+
+/// Whether the store writes either all of the load's bytes or none.
+fn all_or_nothing(analysis: &Analysis, store: Value, load: Value) -> bool {
+    let bytes = analysis.bytes(load);
+    let aligned = |access| u64::from(analysis.alignment(access)) % bytes == 0;
+    let lanes = analysis.kernel.width(analysis.kernel.ops[store].args[0]);
+    lanes == 1 && analysis.bytes(store) == bytes && aligned(store) && aligned(load)
+}
+
+/// Keeps the last stores in carried values, and relaxes the dependences that those stand in for.
+pub fn apply(kernel: &mut Kernel, forwardings: &[Forwarding], dependences: &mut Vec<Dependence>) {
+    let by_load: HashMap<_, _> = forwardings.iter().map(|forwarding| (forwarding.load, forwarding)).collect();
+    dependences.retain_mut(|dependence| {
+        let Some(forwarding) = by_load.get(&dependence.to) else { return true };
+        if !forwarding.sources.iter().any(|&(store, _)| store == dependence.from) {
+            return true;
+        }
+        if dependence.carrier == Some(forwarding.carrier) {
+            dependence.distance = dependence.distance.max(forwarding.window + 1);
+        }
+        dependence.carrier.is_some()
+    });
+
+    let mut history = History::default();
+    let mut last_choices = HashMap::new();
+    rewrite_bodies(kernel, |b, stmt| {
+        if let Stmt::Loop(id) = stmt {
+            history.close(b, id);
+        }
+        b.body.push(stmt);
+        if let Stmt::Op(load) = stmt
+            && let Some(forwarding) = by_load.get(&load)
+        {
+            last_choices.insert(load, history.choose(b, forwarding));
+        }
+    });
+    let replacements = last_choices.iter().map(|(&load, &(_, last))| (load, last)).collect();
+    substitute(kernel, &replacements);
+    for (load, (first, _)) in last_choices {
+        kernel.ops[first].args[2] = load;
+    }
+}
+
+/// The operands of the stores of the loop being rewritten, as they were some iterations ago.
+#[derive(Default)]
+struct History {
+    past: BTreeMap<(Value, u64), Value>,
+}
+
+impl History {
+    fn get(&mut self, b: &mut Builder, value: Value, age: u64) -> Value {
+        if age == 0 {
+            return value;
+        }
+        self.get(b, value, age - 1);
+        *self.past.entry((value, age)).or_insert_with(|| b.loop_value(b.width(value)))
+    }
+
+    /// The first and the last of a chain of selects, in which the newest store wins.
+    fn choose(&mut self, b: &mut Builder, forwarding: &Forwarding) -> (Value, Value) {
+        let load = forwarding.load;
+        let bytes = on_chip(b.kernel, load).map_or(1, |memory| b.kernel.memories[memory].bytes);
+        let (low, high) = ((b.width(load) / 8).ilog2(), bytes.next_power_of_two().ilog2());
+        let index = |b: &mut Builder, address| {
+            let address = b.resize(address, Sign::Unsigned, high.max(low + 1));
+            b.extract(address, low, b.width(address) - low)
+        };
+        let wanted = index(b, b.kernel.ops[load].args[1]);
+        let mut chain = vec![load];
+        for &(store, age) in &forwarding.sources {
+            let [enable, address, data] =
+                [0, 1, 2].map(|arg| self.get(b, b.kernel.ops[store].args[arg], age));
+            let written = index(b, address);
+            let same = b.compare(Compare::Equal, wanted, written);
+            let hit = b.binary(Binary::And, enable, same);
+            chain.push(b.select(hit, data, chain[chain.len() - 1]));
+        }
+        (chain[1], chain[chain.len() - 1])
+    }
+
+    /// Gives the loop its new carried values. All start at 0, so nothing is in flight at first.
+    fn close(&mut self, b: &mut Builder, id: LoopId) {
+        let past = std::mem::take(&mut self.past);
+        for (&(value, age), &current) in &past {
+            let next = past.get(&(value, age - 1)).copied().unwrap_or(value);
+            let (init, result) = (b.constant(0u8, b.width(value)), b.loop_value(b.width(value)));
+            b.kernel.loops[id].carried.push(Carried { current, init, next, result });
+        }
+    }
+}
