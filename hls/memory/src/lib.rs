@@ -14,6 +14,7 @@ mod check;
 mod choose;
 mod copies;
 mod crossbar;
+mod explore;
 mod forward;
 mod layout;
 mod mapped;
@@ -25,12 +26,15 @@ mod report;
 mod rewrite;
 mod search;
 mod stages;
+#[cfg(test)]
+mod tests;
 mod traffic;
 mod wires;
 mod wiring;
 
 use algebra::Algebra;
 pub use attributes::spell;
+pub use explore::{Candidate, locate, plan, sweep};
 pub use layout::Layout;
 pub use mapped::{Mapped, MappedMemory, Site};
 use planner::{Planner, Prepared};

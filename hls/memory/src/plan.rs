@@ -39,7 +39,7 @@ pub struct Usage {
 }
 
 /// The cost of the whole of one resource.
-const WHOLE: u64 = 1_000_000_000;
+pub const WHOLE: u64 = 1_000_000_000;
 
 impl Usage {
     pub fn logic(luts: u64, ffs: u64) -> Self {
