@@ -5,6 +5,7 @@ mod cell;
 pub mod control;
 pub mod fifo;
 pub mod global;
+pub mod harness;
 pub mod manifest;
 pub mod probe;
 pub mod ram;

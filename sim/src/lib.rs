@@ -1,1 +1,19 @@
-//! Runs a design in Verilator against the board's memory.
+//! Runs a design in Verilator against the board's memory. It sees Verilog and a manifest, never the IR.
+
+mod bank;
+mod build;
+mod cache;
+mod host;
+mod jitter;
+mod launch;
+mod memory;
+mod pins;
+mod simulation;
+
+pub use bank::{BankFault, BankModel, Request, Traffic};
+pub use build::{BuildError, CXX, VERILATOR, build_model};
+pub use cache::Cache;
+pub use launch::{Finished, Launch, Range};
+pub use memory::{AllocationError, BUFFER_ALIGNMENT, Buffer, Memory, Outside};
+pub use simulation::{Event, Fault, Options, Simulation, StallCount};
+pub use verilator_sys::{Model, Port};
