@@ -1,7 +1,7 @@
 //! The simulation's top module, `weir_harness`.
 //!
 //! Beside `clk`, `clk2x`, `watch` (probes work while it is high) and `inspect`, its ports are
-//! `reset_n`, `irq`, `cra_*`, `bankN_*`, and for kernel K:
+//! `reset_n`, `irq`, `cra_*`, `bankN_*`, `streamN_*`, and for kernel K:
 //!
 //! | Port | Tells |
 //! |---|---|
@@ -9,6 +9,7 @@
 //! | `trap_K` | the first trap that held in the last cycle, counting from 1 |
 //! | `wait_K_N` | whether a wait held when `inspect` was last high |
 //! | `stall_K_N` | the cycles of a stall |
+//! | `print_K_N`, `print_K_N_V` | whether a `printf` ran in the last cycle, and its values |
 
 use askama::Template;
 use weir_boards::Board;
@@ -51,14 +52,14 @@ struct Text<'a> {
 }
 
 pub fn harness(manifest: &Manifest, board: &Board) -> Harness {
-    let (ports, probes) = (ports(board), probes(manifest));
+    let (ports, probes) = (ports(manifest, board), probes(manifest));
     let text = Text { ports: &ports, probes: &probes, double_clock: manifest.double_clock }.to_string();
     let own = ["clk", "clk2x", "watch", "inspect"].map(str::to_owned);
     let names = ports.into_iter().map(|port| port.name).chain(probes.into_iter().map(|probe| probe.name));
     Harness { file: RtlFile { module: "weir_harness".to_owned(), text }, ports: names.chain(own).collect() }
 }
 
-fn ports(board: &Board) -> Vec<Port> {
+fn ports(manifest: &Manifest, board: &Board) -> Vec<Port> {
     let bit = |name: &str, wire: &str, input| Port { name: name.into(), wire: wire.into(), width: 1, input };
     let mut ports =
         vec![bit("reset_n", "clock_reset_reset_reset_n", true), bit("irq", "kernel_irq_irq", false)];
@@ -92,6 +93,14 @@ fn ports(board: &Board) -> Vec<Port> {
             [bank.address_bits(), bank.width, bank.burstcount_bits()],
         );
     }
+    for (index, stream) in manifest.streams.iter().enumerate() {
+        let signals =
+            [("data", stream.width, stream.input), ("valid", 1, stream.input), ("ready", 1, !stream.input)];
+        for (signal, width, input) in signals {
+            let (name, wire) = (format!("stream{index}_{signal}"), format!("{}_{signal}", stream.port));
+            ports.push(Port { name, wire, width, input });
+        }
+    }
     ports
 }
 
@@ -110,6 +119,12 @@ fn probes(manifest: &Manifest) -> Vec<Probe> {
         }
         for (n, stall) in kernel.stalls.iter().enumerate() {
             add(format!("stall_{k}_{n}"), 64, Sample::Count(any(&stall.when)));
+        }
+        for (n, print) in kernel.prints.iter().enumerate() {
+            add(format!("print_{k}_{n}"), 1, Sample::Always(all(&print.when)));
+            for (v, value) in print.values.iter().enumerate() {
+                add(format!("print_{k}_{n}_{v}"), value.width, Sample::Always(format!("dut.{}", value.path)));
+            }
         }
     }
     probes

@@ -7,6 +7,19 @@ pub struct Manifest {
     pub kernels: Vec<KernelManifest>,
     /// Something runs on `clock_reset2x_clk`.
     pub double_clock: bool,
+    pub streams: Vec<Stream>,
+}
+
+/// The off-chip end of an `io` channel: the ports `PORT_data`, `PORT_valid` and `PORT_ready`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Stream {
+    /// The channel's `io` attribute.
+    pub id: String,
+    pub port: String,
+    /// Of `PORT_data`, in bits.
+    pub width: u32,
+    /// Kernels read it; otherwise they write it.
+    pub input: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -26,6 +39,23 @@ pub struct KernelManifest {
     pub traps: Vec<Probe>,
     /// The cycles in which each holds are counted.
     pub stalls: Vec<Stall>,
+    /// Those that hold in one cycle print in this order.
+    pub prints: Vec<Print>,
+}
+
+/// A call of `printf`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Print {
+    pub when: Condition,
+    pub format: Vec<u8>,
+    pub values: Vec<Signal>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Signal {
+    /// It starts below `kernel_system`.
+    pub path: String,
+    pub width: u32,
 }
 
 /// Holds when all one-bit signals have the given levels. Paths start below `kernel_system`.

@@ -5,7 +5,18 @@ use std::collections::VecDeque;
 use weir_rtl::control::{FINISHED, SETTINGS, STATUS};
 use weir_rtl::manifest::Manifest;
 
-use crate::{Finished, Launch};
+use crate::{Launch, Range};
+
+/// When a launch ran, on the simulated clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Finished {
+    /// What it was started with.
+    pub id: usize,
+    /// The cycle in which its start bit was written.
+    pub start: u64,
+    /// The cycle of its interrupt.
+    pub end: u64,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -86,7 +97,7 @@ impl Host {
     fn set_up(&mut self, index: usize) {
         let kernel = &self.kernels[index];
         let Some(run) = kernel.runs.front() else { return };
-        for (address, bytes) in (kernel.address + SETTINGS..).step_by(8).zip(run.launch.settings().chunks(8))
+        for (address, bytes) in (kernel.address + SETTINGS..).step_by(8).zip(settings(&run.launch).chunks(8))
         {
             let data = bytes.iter().rev().fold(0, |data, &byte| data << 8 | u64::from(byte));
             self.steps.push_back(Step::Write { address, data });
@@ -140,4 +151,13 @@ impl Host {
         self.set_up(kernel);
         Some(Finished { id: run.id, start: run.first_start?, end })
     }
+}
+
+/// The control registers from `SETTINGS` on.
+fn settings(launch: &Launch) -> Vec<u8> {
+    let Range { dimensions, global, local, offset } = launch.range;
+    let group_size = local.into_iter().fold(1, u32::wrapping_mul);
+    let words = [&[dimensions, group_size][..], &global, &launch.range.groups(), &local, &[0]].concat();
+    let sizes = words.into_iter().flat_map(u32::to_le_bytes);
+    sizes.chain(offset.into_iter().flat_map(u64::to_le_bytes)).chain(launch.arguments.concat()).collect()
 }

@@ -1,5 +1,8 @@
 //! The contents of a board's memory: the host's buffers, and nothing between them.
 
+use std::ops::Range;
+use std::ptr::NonNull;
+
 use weir_boards::GlobalMemory;
 
 /// Buffers start on multiples of this, and as much lies free around each.
@@ -14,10 +17,15 @@ pub struct Memory {
 pub struct Buffer {
     pub name: String,
     pub address: u64,
-    pub bytes: Vec<u8>,
+    bytes: NonNull<[u8]>,
+    /// What `bytes` points into, unless the host has lent them.
+    _owned: Vec<u8>,
     /// The addresses that it keeps from others in every bank.
-    rows: std::ops::Range<u64>,
+    rows: Range<u64>,
 }
+
+// SAFETY: the bytes are owned, or lent for use on any thread.
+unsafe impl Send for Buffer {}
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum AllocationError {
@@ -44,6 +52,28 @@ impl Memory {
 
     /// The address of a new buffer of zeros, in one bank or else interleaved.
     pub fn allocate(&mut self, name: &str, size: u64, bank: Option<usize>) -> Result<u64, AllocationError> {
+        let rows = self.find_room(size, bank)?;
+        let mut owned = Vec::new();
+        owned.try_reserve_exact(size as usize).map_err(|_| AllocationError::HostFull(size))?;
+        owned.resize(size as usize, 0);
+        Ok(self.insert(name, bank, rows, NonNull::from(&mut owned[..]), owned))
+    }
+
+    /// As [`Memory::allocate`], for bytes that stay the caller's.
+    ///
+    /// # Safety
+    /// They have to live until they are freed here, and not be used during a call of this memory.
+    pub unsafe fn lend(
+        &mut self,
+        name: &str,
+        bytes: NonNull<[u8]>,
+        bank: Option<usize>,
+    ) -> Result<u64, AllocationError> {
+        let rows = self.find_room(bytes.len() as u64, bank)?;
+        Ok(self.insert(name, bank, rows, bytes, Vec::new()))
+    }
+
+    fn find_room(&self, size: u64, bank: Option<usize>) -> Result<Range<u64>, AllocationError> {
         let banks = self.layout.banks.len();
         if let Some(bank) = bank.filter(|&bank| bank >= banks) {
             return Err(AllocationError::NoSuchBank { bank, banks });
@@ -54,22 +84,29 @@ impl Memory {
 
         let mut taken: Vec<_> = self.buffers.iter().map(|buffer| buffer.rows.clone()).collect();
         taken.sort_by_key(|rows| rows.start);
-        let first_fit = |start: u64, rows: &std::ops::Range<u64>| {
+        let first_fit = |start: u64, rows: &Range<u64>| {
             if start.saturating_add(length) <= rows.start { start } else { rows.end }
         };
         let start = taken.iter().fold(step, first_fit);
         if start.saturating_add(length) > self.layout.banks[0].size {
             return Err(AllocationError::BoardFull(size));
         }
+        Ok(start..start + length)
+    }
 
-        let mut bytes = Vec::new();
-        bytes.try_reserve_exact(size as usize).map_err(|_| AllocationError::HostFull(size))?;
-        bytes.resize(size as usize, 0);
-        let address = bank.map_or(start * spread, |bank| self.layout.direct_address(bank, start));
+    fn insert(
+        &mut self,
+        name: &str,
+        bank: Option<usize>,
+        rows: Range<u64>,
+        bytes: NonNull<[u8]>,
+        owned: Vec<u8>,
+    ) -> u64 {
+        let interleaved = rows.start * self.layout.interleaved_banks();
+        let address = bank.map_or(interleaved, |bank| self.layout.direct_address(bank, rows.start));
         let place = self.buffers.partition_point(|buffer| buffer.address < address);
-        self.buffers
-            .insert(place, Buffer { name: name.to_owned(), address, bytes, rows: start..start + length });
-        Ok(address)
+        self.buffers.insert(place, Buffer { name: name.to_owned(), address, bytes, _owned: owned, rows });
+        address
     }
 
     pub fn free(&mut self, address: u64) {
@@ -89,14 +126,18 @@ impl Memory {
     pub fn tail(&self, address: u64) -> &[u8] {
         let Some(index) = self.index(address) else { return &[] };
         let buffer = &self.buffers[index];
-        &buffer.bytes[(address - buffer.address) as usize..]
+        // SAFETY: the bytes are owned, or `lend` has vouched for them.
+        let bytes = unsafe { buffer.bytes.as_ref() };
+        &bytes[(address - buffer.address) as usize..]
     }
 
     #[inline]
     pub fn tail_mut(&mut self, address: u64) -> &mut [u8] {
         let Some(index) = self.index(address) else { return &mut [] };
         let buffer = &mut self.buffers[index];
-        &mut buffer.bytes[(address - buffer.address) as usize..]
+        // SAFETY: as in `tail`.
+        let bytes = unsafe { buffer.bytes.as_mut() };
+        &mut bytes[(address - buffer.address) as usize..]
     }
 
     /// What lies outside every buffer reads as junk.

@@ -112,11 +112,19 @@ pub struct ProbePins {
     pub trap: Port,
     pub waits: Vec<Port>,
     pub stalls: Vec<Port>,
+    /// Whether each `printf` ran, and its values.
+    pub prints: Vec<(Port, Vec<Port>)>,
 }
 
 impl ProbePins {
     pub fn new(model: &mut Model, index: usize, kernel: &KernelManifest) -> Self {
+        let prints = kernel.prints.iter().enumerate().map(|(n, print)| {
+            let values =
+                (0..print.values.len()).map(|v| pin(model, &format!("print_{index}_{n}_{v}"))).collect();
+            (pin(model, &format!("print_{index}_{n}")), values)
+        });
         Self {
+            prints: prints.collect(),
             progress: pin(model, &format!("progress_{index}")),
             trap: pin(model, &format!("trap_{index}")),
             waits: (0..kernel.waits.len()).map(|n| pin(model, &format!("wait_{index}_{n}"))).collect(),

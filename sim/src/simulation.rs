@@ -1,5 +1,6 @@
 //! A design in Verilator, with the host on one side and the board's memory on the other.
 
+use std::collections::VecDeque;
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -11,6 +12,7 @@ use weir_rtl::manifest::{Manifest, Probe, StallKind};
 
 use crate::host::Host;
 use crate::pins::{BankPins, ControlPins, ProbePins, pin};
+use crate::stream::StreamModel;
 use crate::{
     BankFault, BankModel, BuildError, Cache, Finished, Launch, Memory, Outside, Traffic, build_model,
 };
@@ -65,6 +67,14 @@ pub struct StallCount {
     pub cycles: u64,
 }
 
+/// One run of a `printf`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Printed {
+    pub format: Vec<u8>,
+    /// Little-endian, each with its width in bits.
+    pub values: Vec<(Vec<u8>, u32)>,
+}
+
 pub struct Simulation {
     model: Model,
     manifest: Manifest,
@@ -75,7 +85,9 @@ pub struct Simulation {
     control: ControlPins,
     host: Host,
     banks: Vec<(BankPins, BankModel)>,
+    streams: Vec<StreamModel>,
     probes: Vec<ProbePins>,
+    printed: Vec<Printed>,
     max_cycles: u64,
     cycle: u64,
     picoseconds: u64,
@@ -106,11 +118,15 @@ impl Simulation {
             )
         };
         let banks = (0..layout.banks.len()).map(bank).collect();
+        let stream = |(index, stream)| StreamModel::new(&mut model, index, stream, options.stall_seed);
+        let streams = manifest.streams.iter().enumerate().map(stream).collect();
         let kernels = manifest.kernels.iter().enumerate();
         let edges: &[_] =
             if manifest.double_clock { &[[0, 1], [0, 0], [1, 1], [1, 0]] } else { &[[0, 0], [1, 0]] };
         let mut simulation = Self {
             banks,
+            streams,
+            printed: Vec::new(),
             probes: kernels.map(|(index, kernel)| ProbePins::new(&mut model, index, kernel)).collect(),
             clocks: ["clk", "clk2x"].map(|name| pin(&mut model, name)),
             inspect: pin(&mut model, "inspect"),
@@ -196,10 +212,20 @@ impl Simulation {
             }
             moved |= bank.is_busy();
         }
+        for stream in &mut self.streams {
+            moved |= stream.clock(&mut self.model);
+        }
         self.tick().map_err(Fault::Design)?;
         self.cycle += 1;
 
         for (index, (kernel, pins)) in self.manifest.kernels.iter().zip(&self.probes).enumerate() {
+            for (print, (ran, values)) in kernel.prints.iter().zip(&pins.prints) {
+                if self.model.get(*ran) == 1 {
+                    let values = values.iter().zip(&print.values);
+                    let values = values.map(|(&pin, signal)| (self.model.bytes(pin).to_vec(), signal.width));
+                    self.printed.push(Printed { format: print.format.clone(), values: values.collect() });
+                }
+            }
             if !kernel.traps.is_empty()
                 && let Some(trap) = self.model.get(pins.trap).checked_sub(1)
             {
@@ -243,6 +269,16 @@ impl Simulation {
             }
         }
         waits
+    }
+
+    /// What has been printed since the last call.
+    pub fn take_printed(&mut self) -> Vec<Printed> {
+        std::mem::take(&mut self.printed)
+    }
+
+    /// What the design has yet to read from the manifest's stream of that index, or what it has written.
+    pub fn stream(&mut self, index: usize) -> &mut VecDeque<Vec<u8>> {
+        &mut self.streams[index].values
     }
 
     pub fn stalls(&self) -> Vec<StallCount> {

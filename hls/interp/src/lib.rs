@@ -8,13 +8,12 @@ mod deadlock;
 mod dependence;
 mod execute;
 mod inspect;
-mod launch;
 mod machine;
 mod memory;
 mod printf;
 mod task;
 
-pub use launch::{Launch, Range};
 pub use machine::{Checks, Machine, Progress, run};
 pub use memory::{Buffers, GlobalMemory};
 pub use printf::printf;
+pub use weir_launch::{Launch, Range};

@@ -3,7 +3,7 @@
 /// A kernel that is not `per_work_item` runs once, whatever the range.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Launch {
-    /// An index into `Program::kernels`.
+    /// An index into the program's kernels, and the manifest's.
     pub kernel: usize,
     pub range: Range,
     /// The bytes of each argument.
@@ -31,7 +31,11 @@ impl Range {
     /// One work-item.
     pub const TASK: Self = Self { dimensions: 1, global: [1; 3], local: [1; 3], offset: [0; 3] };
 
-    pub(crate) fn groups(&self) -> [u32; 3] {
+    pub fn work_items(&self) -> u128 {
+        self.global.iter().map(|&size| u128::from(size)).product()
+    }
+
+    pub fn groups(&self) -> [u32; 3] {
         [0, 1, 2].map(|dimension| self.global[dimension] / self.local[dimension].max(1))
     }
 }
