@@ -31,6 +31,11 @@ impl Array {
         Self { shape: vec![(bytes.len() / size) as u64], dtype, bytes }
     }
 
+    /// The same type and shape, with as many other bytes.
+    pub fn with_bytes(&self, bytes: Vec<u8>) -> Self {
+        Self { bytes, dtype: self.dtype.clone(), shape: self.shape.clone() }
+    }
+
     pub fn from_npy(mut file: &[u8]) -> Result<Self, String> {
         let header =
             NpyHeader::from_reader(&mut file).map_err(|error| format!("it is no .npy file: {error}"))?;
@@ -59,6 +64,10 @@ impl Array {
         };
         write().expect("the shape is that of the bytes");
         file
+    }
+
+    pub fn holds_floats(&self) -> bool {
+        matches!(self.scalar(), Some(Scalar::Float { .. }))
     }
 
     pub(crate) fn element_bytes(&self) -> usize {

@@ -138,7 +138,7 @@ impl Job {
         Diagnostic::error(self.position(span), message)
     }
 
-    fn position(&self, span: Range<usize>) -> Position {
+    pub fn position(&self, span: Range<usize>) -> Position {
         position(&self.path, &self.text, span)
     }
 
