@@ -128,7 +128,7 @@ impl Host {
         if !reply.waitrequest {
             match std::mem::replace(&mut self.on_port, self.steps.pop_front()) {
                 Some(Step::Start { kernel }) => {
-                    drop(self.kernels[kernel].runs[0].first_start.get_or_insert(cycle))
+                    self.kernels[kernel].runs[0].first_start.get_or_insert(cycle);
                 }
                 Some(Step::Poll { kernel, interrupt }) => self.polls.push_back((kernel, interrupt)),
                 _ => {}
