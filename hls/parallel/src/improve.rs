@@ -1,0 +1,191 @@
+//! Chooses an order and a plan for one nest, and builds them.
+
+use std::collections::{BTreeSet, HashSet, VecDeque};
+
+use weir_boards::Area;
+use weir_ir::{Kernel, LoopId};
+use weir_report::Note;
+
+use crate::budget::{less, scaled};
+use crate::model::{Estimate, Model, Plan, Prices};
+use crate::nest::{Nest, Widths, children, loops_within};
+use crate::reorder::{self, Reordering};
+use crate::search::{Found, Limits, SECOND_WAY, search};
+use crate::tile::{self, Placed};
+use crate::{notes, promise, promote, spread, version, widen};
+
+/// A nest is left as written unless the model expects this much.
+const LEAST_SPEED_UP: f64 = 1.15;
+/// What each step of reordering must gain, in the units of a score.
+const PRICE_OF_STEP: f64 = 0.02;
+/// Efforts, in accesses analysed and in plans estimated, so that every machine decides alike.
+const ORDER_EFFORT: usize = 160;
+const FIRST_EFFORT: usize = 1200;
+const FINAL_EFFORT: usize = 12000;
+const FINALISTS: usize = 3;
+/// A tile of unknown size gets this share of the RAM that the nest may add.
+const GUESS_SHARE: u64 = 4;
+
+pub struct Improver<'a> {
+    pub prices: &'a Prices<'a>,
+    /// The whole program's share of the device.
+    pub budget: f64,
+    /// What a nest may grow to.
+    pub operations: u64,
+    pub notes: Vec<Note>,
+}
+
+/// One order of a nest's iterations.
+pub struct Variant {
+    pub kernel: Kernel,
+    pub steps: Vec<Reordering>,
+}
+
+impl Improver<'_> {
+    /// `root` is an enclosed nest. It gives the area that was added, or `None` if nothing changed.
+    pub fn improve(
+        &mut self,
+        kernel: &mut Kernel,
+        root: LoopId,
+        allowance: Area,
+        is_first_way: bool,
+    ) -> Option<Area> {
+        let written = Nest::new(kernel, root);
+        let model = Model::new(&written, self.prices, 0);
+        let before = model.estimate(&model.as_written())?;
+        let apart =
+            match version::troubling_aliases(&written).is_empty() || written.observable(root).is_some() {
+                true => BTreeSet::new(),
+                false => version::all_aliases(&written),
+            };
+        let room = if apart.is_empty() { before.area + allowance } else { allowance };
+        let limits = Limits {
+            area: room,
+            tested_area: less(scaled(room, 1.0 - SECOND_WAY), before.area),
+            operations: self.operations.max(before.operations),
+            budget: self.budget,
+        };
+        let block_bytes = self.prices.target.device.block_ram.shapes[0].depth * 4;
+        let guessed_bytes = if is_first_way { allowance.rams * block_bytes / GUESS_SHARE } else { 0 };
+
+        let mut start = kernel.clone();
+        let slow = version::fork(&mut start, root);
+        start.loops[root].pragmas.distinct_buffers = !apart.is_empty();
+        let best = self.choose(variants(start, root), root, &limits, guessed_bytes);
+        let Some((variant, found)) =
+            best.filter(|(_, found)| found.estimate.cycles * LEAST_SPEED_UP < before.cycles)
+        else {
+            if is_first_way {
+                self.notes.extend(notes::unchanged(&model, &limits, &before));
+            }
+            return None;
+        };
+
+        let nest = Nest::new(&variant.kernel, root);
+        let model = Model::new(&nest, self.prices, guessed_bytes).with_tiles();
+        let outcome = notes::Outcome {
+            steps: &variant.steps,
+            found: &found,
+            before: &before,
+            apart: &apart,
+            is_first_way,
+        };
+        self.notes.extend(notes::describe(&model, &limits, &outcome));
+        let (mut built, has_second_way) = build(&model, &found.plan, slow, &apart);
+        let mut added =
+            if has_second_way { found.estimate.area } else { less(found.estimate.area, before.area) };
+        if found.estimate.is_tested && children(&built, None).any(|id| id == slow) {
+            added += self.improve(&mut built, slow, scaled(allowance, SECOND_WAY), false).unwrap_or_default();
+        }
+        version::release(&mut built, slow);
+        *kernel = built;
+        Some(added)
+    }
+
+    /// A short search in every order, then a long one in the best few.
+    fn choose(
+        &self,
+        variants: Vec<Variant>,
+        root: LoopId,
+        limits: &Limits,
+        guessed_bytes: u64,
+    ) -> Option<(Variant, Found)> {
+        let (index, found) = {
+            let nests: Vec<_> = variants.iter().map(|variant| Nest::new(&variant.kernel, root)).collect();
+            let models: Vec<_> =
+                nests.iter().map(|nest| Model::new(nest, self.prices, guessed_bytes).with_tiles()).collect();
+            let ranked = |indices: Vec<usize>, effort| {
+                let searched = indices
+                    .into_iter()
+                    .filter_map(|index| Some((index, search(&models[index], limits, effort)?)));
+                let mut all: Vec<_> = searched.collect();
+                let score = |(index, found): &(usize, Found)| {
+                    found.score + PRICE_OF_STEP * variants[*index].steps.len() as f64
+                };
+                all.sort_by(|a, b| score(a).total_cmp(&score(b)));
+                all
+            };
+            let mut indices: Vec<_> = (0..variants.len()).collect();
+            if indices.len() > FINALISTS {
+                indices = ranked(indices, FIRST_EFFORT)
+                    .into_iter()
+                    .take(FINALISTS)
+                    .map(|(index, _)| index)
+                    .collect();
+            }
+            ranked(indices, FINAL_EFFORT).into_iter().next()?
+        };
+        Some((variants.into_iter().nth(index)?, found))
+    }
+}
+
+/// The nest as written, and the orders that the fewest steps lead to, each with its reuse in registers.
+fn variants(start: Kernel, root: LoopId) -> Vec<Variant> {
+    let mut pending = VecDeque::from([Variant { kernel: start, steps: Vec::new() }]);
+    let (mut variants, mut seen, mut effort) = (Vec::new(), HashSet::new(), 0);
+    while let Some(Variant { kernel, steps }) = pending.pop_front().filter(|_| effort < ORDER_EFFORT) {
+        let kernel = weir_opt::simplify(&kernel);
+        if !children(&kernel, None).any(|id| id == root) || !seen.insert(reorder::outline(&kernel, root)) {
+            continue;
+        }
+        let nest = Nest::new(&kernel, root);
+        effort += nest.accesses(root).len().max(loops_within(&kernel, root).len());
+        let neighbours = reorder::neighbours(&nest).into_iter();
+        pending.extend(
+            neighbours.map(|(step, kernel)| Variant { kernel, steps: [steps.as_slice(), &[step]].concat() }),
+        );
+        variants.push(Variant { kernel: promote::promote(kernel, root), steps });
+    }
+    variants.retain(|variant| children(&variant.kernel, None).any(|id| id == root));
+    variants
+}
+
+/// It also says whether some launches take the way `slow`.
+fn build(model: &Model, plan: &Plan, slow: LoopId, apart: &BTreeSet<(u32, u32)>) -> (Kernel, bool) {
+    let (nest, mut kernel) = (model.nest, model.nest.kernel.clone());
+    let mut widths = Widths::with_default(1);
+    nest.loops.iter().zip(&plan.widths).for_each(|(&id, &width)| widths[id] = width);
+    promise::record(nest, &mut kernel);
+    let place = |chosen: &crate::model::Chosen| {
+        let (candidate, sized) = (&model.candidates[chosen.index], model.sized(plan, chosen.index));
+        let room = sized.expect("the plan was estimated").room;
+        let lanes = chosen.lanes.min(room.extents[0].next_power_of_two() as u32);
+        Placed { tile: &candidate.tile, room, block: plan.block(candidate.scope), lanes }
+    };
+    let tests =
+        tile::stage(nest, &mut kernel, &plan.tiles.iter().map(place).collect::<Vec<_>>(), &mut widths);
+    let has_second_way = !(tests.is_empty() && apart.is_empty());
+    version::choose(&mut kernel, [nest.root, slow], tests, apart);
+
+    let (kernel, root) = widen::widen(&Nest::new(&kernel, nest.root), &widths);
+    let mut kernel = spread::spread(&weir_opt::simplify(&kernel), root);
+    version::release(&mut kernel, root);
+    (kernel, has_second_way)
+}
+
+/// The work and the area of an enclosed nest as written.
+pub fn survey(kernel: &Kernel, root: LoopId, prices: &Prices) -> Option<(f64, Estimate)> {
+    let nest = Nest::new(kernel, root);
+    let model = Model::new(&nest, prices, 0);
+    Some((model.work(), model.estimate(&model.as_written())?))
+}

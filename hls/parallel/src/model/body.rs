@@ -1,0 +1,293 @@
+//! What the model needs to know of one loop, whatever the plan.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use weir_boards::Area;
+use weir_ir::{Exit, Float, LoopId, OpKind, Stmt, Value};
+use weir_rtl::arithmetic::Arithmetic;
+
+use super::prices::{Prices, logic};
+use super::sizes::Sizes;
+use crate::bundle::Bundle;
+use crate::nest::{Depths, Nest, children, down_to, operands, ops_within, own_ops};
+use crate::obstacle::Obstacle;
+use crate::spread;
+
+pub const MOST_LANES: u64 = 64;
+/// Cycles from an on-chip address to its data.
+pub const RAM_LATENCY: f64 = 2.0;
+
+pub struct Body {
+    pub id: LoopId,
+    pub depth: usize,
+    /// As indices into the nest's loops.
+    pub children: Vec<usize>,
+    pub path: Vec<usize>,
+    pub trips: f64,
+    pub is_exact: bool,
+    pub obstacle: Option<Obstacle>,
+    /// Those worth trying, ascending from 1.
+    pub widths: Vec<u32>,
+    /// By what they vary with: the area of operations, and how many they are.
+    pub logic: Vec<(Depths, Area, u64)>,
+    pub sites: Vec<Site>,
+    pub ties: Vec<Tie>,
+    /// Cycles through its operations, without global memory.
+    pub latency: f64,
+}
+
+pub struct Site {
+    pub bundle: Bundle,
+    pub element_bytes: f64,
+    /// The loops in which its address jumps about with data.
+    pub scattered: Depths,
+    /// No store of the nest changes what it reads.
+    pub cacheable: bool,
+    /// It belongs to an update of which each lane can have its own copy.
+    pub spreads: bool,
+}
+
+/// Something that a later iteration waits for.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Tie {
+    /// The first and last stretch that it holds up.
+    pub span: (usize, usize),
+    /// The operations on its cycle.
+    pub cycles: f64,
+    /// Each lane adds those cycles again.
+    pub chained: bool,
+    pub distance: f64,
+    /// The access that waits, for a tie through memory.
+    pub access: Option<Value>,
+    /// A load on its cycle.
+    pub load: Option<Value>,
+    pub culprit: Value,
+}
+
+/// The longest way to a value.
+#[derive(Clone, Copy)]
+struct Way {
+    cycles: f64,
+    first_loop: Option<usize>,
+    last_loop: usize,
+    load: Option<Value>,
+}
+
+const START: Way = Way { cycles: 0.0, first_loop: None, last_loop: 0, load: None };
+
+pub struct Surveyor<'a> {
+    nest: &'a Nest<'a>,
+    prices: &'a Prices<'a>,
+    sizes: &'a Sizes<'a>,
+    /// Values that are more than a part of an address that will be computed anew.
+    data: HashSet<Value>,
+    /// Float products that share a DSP with the sum that takes them.
+    fused: HashSet<Value>,
+    spreading: HashSet<Value>,
+    delays: HashMap<Value, f64>,
+}
+
+impl<'a> Surveyor<'a> {
+    pub fn new(nest: &'a Nest<'a>, prices: &'a Prices<'a>, sizes: &'a Sizes<'a>) -> Self {
+        let (kernel, ops) = (nest.kernel, ops_within(nest.kernel, nest.root));
+        let mut data = HashSet::new();
+        for this in nest.loops.iter().map(|&id| &kernel.loops[id]) {
+            let (Exit::Count(exit) | Exit::While(exit)) = this.exit;
+            data.extend(this.carried.iter().flat_map(|c| [c.init, c.next]).chain([exit, this.guard]));
+        }
+        let mut users: HashMap<Value, Vec<Value>> = HashMap::new();
+        for &value in ops.iter().rev() {
+            let op = &kernel.ops[value];
+            op.args.iter().for_each(|&arg| users.entry(arg).or_default().push(value));
+            if let Some(offset) = nest.analysis.offset(value) {
+                data.extend(offset.atoms().chain([op.args[0]]).chain(op.args.get(2).copied()));
+            } else if !op.kind.is_pure() || data.contains(&value) {
+                data.extend(&op.args);
+            }
+        }
+        let is =
+            |value: Value, float| kernel.ops[value].kind == OpKind::Float(float) && kernel.width(value) == 32;
+        let fuses = |&sum: &Value| {
+            let alone = |&&arg: &&Value| users[&arg].len() == 1 && nest.variance[arg] == nest.variance[sum];
+            kernel.ops[sum].args.iter().filter(alone).find(|&&arg| is(arg, Float::Multiply)).copied()
+        };
+        let sums =
+            ops.iter().filter(|&&value| is(value, Float::Add) && prices.target.device.hard_float.is_some());
+        let fused = sums.filter_map(fuses).collect();
+        let spreading =
+            spread::updates(&nest.analysis, nest.root).iter().flat_map(|u| [u.load, u.store]).collect();
+        let delays = ops.iter().map(|&value| (value, prices.op(&nest.analysis, value).cycles)).collect();
+        Self { nest, prices, sizes, data, fused, spreading, delays }
+    }
+
+    pub fn body(&self, id: LoopId) -> Body {
+        let nest = self.nest;
+        let index = |id| nest.loops.iter().position(|&other| other == id).expect("a loop of the nest");
+        let (trips, obstacle) = (nest.analysis.trips(id), nest.obstacle(id));
+        let most = obstacle.map_or(MOST_LANES, |(_, most)| most).clamp(1, MOST_LANES);
+        let most = most.min(trips.at_most.unwrap_or(1).max(1).next_power_of_two());
+        let is_useful = |&width: &u64| match trips.constant {
+            Some(count) => {
+                let is_least = width == 1 || count.div_ceil(width) < count.div_ceil(width - 1);
+                let wastes_little = count.next_multiple_of(width) - count <= count / 32;
+                width <= count.max(1) && (width.is_power_of_two() || is_least && wastes_little)
+            }
+            None => width.is_power_of_two() || [3, 6, 12, 24].contains(&width),
+        };
+        let starts = own_ops(nest.kernel, id).chain(nest.kernel.loops[id].carried.iter().map(|c| c.current));
+        Body {
+            id,
+            depth: nest.depth(id),
+            children: children(nest.kernel, Some(id)).map(index).collect(),
+            path: nest.path(id).into_iter().map(index).collect(),
+            trips: self.sizes.trips(id),
+            is_exact: trips.constant.is_some(),
+            obstacle: obstacle.map(|(obstacle, _)| obstacle),
+            widths: (1..=most).filter(is_useful).map(|width| width as u32).collect(),
+            logic: self.logic(id),
+            sites: nest.bundles(id).into_iter().map(|bundle| self.site(bundle)).collect(),
+            ties: self.ties(id),
+            latency: self.ways(id, starts).values().map(|way| way.cycles).fold(0.0, f64::max) + 4.0,
+        }
+    }
+
+    fn logic(&self, id: LoopId) -> Vec<(Depths, Area, u64)> {
+        let (nest, this) = (self.nest, &self.nest.kernel.loops[id]);
+        let mut groups: BTreeMap<Depths, (Area, u64)> = BTreeMap::new();
+        let mut add = |depths, area| {
+            let group = groups.entry(depths).or_default();
+            *group = (group.0 + area, group.1 + 1);
+        };
+        for value in own_ops(nest.kernel, id).filter(|value| self.data.contains(value)) {
+            let area = if self.fused.contains(&value) {
+                Area::default()
+            } else {
+                self.prices.op(&nest.analysis, value).area
+            };
+            add(nest.variance[value], area);
+        }
+        let own = 1 << nest.depth(id);
+        let masked = nest.analysis.trips(id).constant.is_none();
+        for carried in &this.carried {
+            let bits = f64::from(nest.kernel.width(carried.current));
+            add(nest.variance[carried.current] & !own, logic(2.5 * bits, 4.0 * bits));
+            add(nest.variance[carried.current], logic(if masked { bits } else { 0.0 }, bits));
+        }
+        let taken: HashSet<Value> = operands(nest.kernel, Stmt::Loop(id)).into_iter().collect();
+        for value in
+            taken.into_iter().filter(|&value| self.data.contains(&value) && !nest.contains(id, value))
+        {
+            let bits = f64::from(nest.kernel.width(value)) * f64::from(u8::from(nest.variance[value] != 0));
+            add(nest.variance[value], logic(bits, 2.0 * bits));
+        }
+        add(0, logic(200.0, 250.0));
+        add(own | nest.control[id], logic(10.0, 10.0));
+        groups.into_iter().map(|(depths, (area, count))| (depths, area, count)).collect()
+    }
+
+    fn site(&self, bundle: Bundle) -> Site {
+        let (nest, access) = (self.nest, bundle.first());
+        let of_data = |atom| if nest.analysis.counted_loop(atom).is_some() { 0 } else { nest.variance[atom] };
+        let scattered = bundle
+            .form
+            .as_ref()
+            .map_or(bundle.varies, |form| form.atoms().fold(0, |sum, a| sum | of_data(a)));
+        Site {
+            element_bytes: nest.analysis.bytes(access) as f64,
+            scattered: scattered & down_to(nest.depth(nest.home(access))),
+            cacheable: !nest.dependences.iter().any(|d| d.to == access && nest.is_store(d.from)),
+            spreads: self.spreading.contains(&access),
+            bundle,
+        }
+    }
+
+    /// To each value of a loop's own body that depends on one of `starts`.
+    fn ways(&self, id: LoopId, starts: impl IntoIterator<Item = Value>) -> HashMap<Value, Way> {
+        let (nest, mut ways) =
+            (self.nest, starts.into_iter().map(|start| (start, START)).collect::<HashMap<_, _>>());
+        for &stmt in &nest.kernel.loops[id].body {
+            let reached = operands(nest.kernel, stmt).into_iter().filter_map(|arg| ways.get(&arg).copied());
+            let longest =
+                reached.max_by(|a, b| (a.last_loop.cmp(&b.last_loop)).then(a.cycles.total_cmp(&b.cycles)));
+            let Some(mut way) = longest else { continue };
+            match stmt {
+                Stmt::Op(value) => {
+                    let is_load = matches!(nest.kernel.ops[value].kind, OpKind::Load(_));
+                    way.cycles += if is_load { RAM_LATENCY } else { self.delays[&value] };
+                    way.load = way.load.or(Some(value).filter(|_| is_load));
+                    ways.insert(value, way);
+                }
+                Stmt::Loop(inner) => {
+                    way.last_loop = nest.stretch(stmt);
+                    way.first_loop.get_or_insert(way.last_loop);
+                    ways.extend(nest.kernel.loops[inner].carried.iter().map(|carried| (carried.result, way)));
+                }
+            }
+        }
+        ways
+    }
+
+    fn ties(&self, id: LoopId) -> Vec<Tie> {
+        let (nest, this) = (self.nest, &self.nest.kernel.loops[id]);
+        let through = |way: &Way, culprit| Tie {
+            span: (way.first_loop.unwrap_or(0), way.last_loop),
+            cycles: way.cycles,
+            chained: true,
+            distance: 1.0,
+            access: None,
+            load: way.load,
+            culprit,
+        };
+        let (mut ties, chained) = (Vec::new(), nest.chained(id));
+        for carried in &this.carried {
+            if chained.contains(carried) {
+                // A value may come round through the others, so all of them count as its start.
+                let own = self.ways(id, [carried.current]);
+                let feeds = |other: &&weir_ir::Carried| {
+                    own.contains_key(&other.next)
+                        && self.ways(id, [other.current]).contains_key(&carried.next)
+                };
+                ties.extend(
+                    chained.iter().filter(feeds).map(|other| through(&own[&other.next], carried.current)),
+                );
+            } else if let Some(crate::reduction::Operator::FloatAdd) =
+                crate::reduction::Reduction::of(nest.kernel, id, carried).map(|reduction| reduction.operator)
+            {
+                let bits = nest.kernel.width(carried.current);
+                let cycles = self.prices.operator(Arithmetic::Float(Float::Add), vec![bits; 2], bits).cycles;
+                ties.push(Tie { chained: false, ..through(&Way { cycles, ..START }, carried.current) });
+            }
+        }
+        if let Exit::While(again) = this.exit {
+            let starts = this.carried.iter().map(|carried| carried.current).chain([this.counter]);
+            ties.extend(self.ways(id, starts).get(&again).map(|way| through(way, again)));
+        }
+        let mut from_load = HashMap::new();
+        for d in nest.carried_by(id) {
+            let [a, b] = [d.from, d.to].map(|end| nest.stretch(nest.statement_in(id, end)));
+            let is_inside = a == b && a % 2 == 0;
+            if is_inside && !(nest.is_store(d.from) && !nest.is_store(d.to))
+                || a < b && nest.memory(d.to).is_some()
+            {
+                continue;
+            }
+            let way = from_load.entry(d.to).or_insert_with(|| self.ways(id, [d.to])).get(&d.from).copied();
+            if is_inside && way.is_none() && nest.memory(d.to).is_some() {
+                continue;
+            }
+            let tie = Tie {
+                span: (a.min(b), a.max(b)),
+                cycles: way.map_or(0.0, |way| way.cycles),
+                chained: !self.spreading.contains(&d.to),
+                distance: d.distance as f64,
+                access: Some(d.to),
+                load: None,
+                culprit: d.to,
+            };
+            if !ties.contains(&tie) {
+                ties.push(tie);
+            }
+        }
+        ties
+    }
+}

@@ -1,0 +1,34 @@
+//! Writes what the analysis proved onto the loops, so that it outlives passes after which the same
+//! could no longer be proved: a masked wide access seems to reach into the next row.
+
+use weir_ir::{Ivdep, Kernel, Place};
+
+use crate::nest::Nest;
+
+pub fn record(nest: &Nest, kernel: &mut Kernel) {
+    for &id in nest.loops.iter().filter(|&&id| nest.observable(id).is_none()) {
+        if nest.carried_by(id).next().is_none() {
+            kernel.loops[id].parallel = true;
+            continue;
+        }
+        let mut places: Vec<&Place> = Vec::new();
+        for place in nest.accesses(id).into_iter().filter_map(|access| nest.analysis.place(access)) {
+            if !places.contains(&place) {
+                places.push(place);
+            }
+        }
+        kernel.loops[id].pragmas.ivdep.extend(places.into_iter().filter_map(|place| {
+            let touches = |end| nest.analysis.place(end) == Some(place);
+            let safelen =
+                nest.carried_by(id).filter(|d| touches(d.from) || touches(d.to)).map(|d| d.distance).min();
+            (safelen != Some(1)).then(|| Ivdep { safelen, array: Some(place.clone()) })
+        }));
+    }
+}
+
+/// What is left of promises when each iteration does `factor` of the old ones.
+pub fn coarsen(promises: &[Ivdep], factor: u32) -> impl Iterator<Item = Ivdep> {
+    let scaled =
+        move |old: &Ivdep| Ivdep { safelen: old.safelen.map(|n| n / u64::from(factor)), ..old.clone() };
+    promises.iter().map(scaled).filter(|promise| promise.safelen != Some(0))
+}
