@@ -30,7 +30,7 @@ impl Analysis<'_> {
     }
 
     /// The literal as a comparison that is true.
-    fn comparison(&self, (value, level): Literal) -> Option<(Compare, Value, Value)> {
+    pub fn comparison(&self, (value, level): (Value, bool)) -> Option<(Compare, Value, Value)> {
         let op = &self.kernel.ops[value];
         let OpKind::Compare(compare) = op.kind else { return None };
         let (a, b) = (op.args[0], op.args[1]);

@@ -1,29 +1,70 @@
 //! The passes that every kernel goes through.
 
+mod build;
 mod copy;
+mod dead;
+mod fold;
+mod induction;
+mod places;
+mod registers;
+mod simplify;
+mod trips;
+mod unroll;
+mod work_items;
 
 pub use copy::{Copier, masked, rewrite_bodies, substitute};
-use weir_ir::{Diagnostic, Kernel, Program};
+use simplify::{Style, compacted, simplified};
+use weir_ir::{Diagnostic, Kernel, Program, Unroll};
 
 /// Turns the front end's kernels into ones that do a whole launch, with counted loops and with
 /// their pragmas applied. Values stay as wide as the source has them.
 pub fn normalise(program: &Program) -> Result<Program, Diagnostic> {
-    Ok(program.clone())
+    let kernels = program.kernels.iter().map(|kernel| normalise_kernel(kernel, &program.files));
+    Ok(Program {
+        kernels: kernels.collect::<Result<_, _>>()?,
+        files: program.files.clone(),
+        channels: program.channels.clone(),
+    })
+}
+
+fn normalise_kernel(source: &Kernel, files: &[String]) -> Result<Kernel, Diagnostic> {
+    let mut kernel = induction::count_loops(compacted(source));
+    kernel = unroll::unroll(kernel, files)?;
+    kernel = registers::promote_arrays(kernel, files)?;
+    if kernel.per_work_item {
+        kernel = compacted(&work_items::lower(&kernel));
+    }
+    Ok(kernel)
 }
 
 /// What the pragmas of a normalised program asked for in vain.
-pub fn warnings(_program: &Program) -> Vec<Diagnostic> {
-    Vec::new()
+pub fn warnings(program: &Program) -> Vec<Diagnostic> {
+    let loops = program
+        .kernels
+        .iter()
+        .flat_map(|kernel| build::loops(kernel).into_iter().map(|id| &kernel.loops[id]));
+    let mut spans: Vec<_> =
+        loops.filter(|it| it.pragmas.unroll == Some(Unroll::Full)).map(|it| it.span).collect();
+    spans.sort_unstable();
+    spans.dedup();
+    let warn = |span: weir_ir::Span| {
+        Diagnostic::warning(
+            span.position(&program.files),
+            "this loop is not unrolled: its trip count is not a constant",
+        )
+        .with_help("give a factor, as in `#pragma unroll 4`")
+    };
+    spans.into_iter().map(warn).collect()
 }
 
 /// Folds, shares, hoists and drops what it can. Effects keep their values and their order, and
 /// loops and memories their ids; every other value is numbered anew.
 pub fn simplify(kernel: &Kernel) -> Kernel {
-    kernel.clone()
+    simplified(kernel, Style::KeepEffects)
 }
 
 /// Gives each value the bits that it needs, and each operation the form that suits hardware. It
 /// keeps what [`simplify`] keeps.
 pub fn narrow(kernel: &Kernel, _global_address_bits: u32) -> Kernel {
-    kernel.clone()
+    simplified(kernel, Style::Wiring)
 }

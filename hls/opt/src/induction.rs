@@ -1,0 +1,155 @@
+//! Gives loops their counts, and rewrites on the counter each carried value that moves in even
+//! steps.
+
+use std::collections::HashSet;
+
+use weir_analysis::{Affine, Analysis, Range};
+use weir_ir::{Binary, Builder, Carried, Exit, Kernel, LoopId, NoWrap, OpKind, Sign, Stmt, Value};
+
+use crate::build::{Build, loops};
+use crate::rewrite_bodies;
+use crate::simplify::compacted;
+use crate::trips::{Test, simulate};
+
+/// Enough for a value that doubles or halves.
+const MOST_SIMULATED: u64 = 130;
+
+pub(crate) struct Induction {
+    pub carried: Carried,
+    pub step: Affine,
+}
+
+/// Takes and gives a simplified kernel.
+pub(crate) fn count_loops(mut kernel: Kernel) -> Kernel {
+    while let Some(next) = round(&kernel) {
+        kernel = compacted(&next);
+    }
+    kernel
+}
+
+/// A loop's counter has a range once the loop has a count, and an inner loop's bounds once the
+/// outer ones are rewritten. So this takes one step for each loop, from the outside in.
+fn round(old: &Kernel) -> Option<Kernel> {
+    let analysis = Analysis::new(old);
+    let moving: HashSet<_> =
+        loops(old).into_iter().filter(|&id| !inductions(&analysis, id).is_empty()).collect();
+    let (mut kernel, mut changed) = (old.clone(), false);
+    rewrite_bodies(&mut kernel, |b, stmt| {
+        let Stmt::Loop(id) = stmt else { return b.body.push(stmt) };
+        let inductions = inductions(&analysis, id);
+        if let Some(count) = count(b, &analysis, id, &inductions) {
+            (b.kernel.loops[id].exit, changed) = (Exit::Count(count), true);
+            return b.body.push(stmt);
+        }
+        let is_ready = |induction: &&Induction| {
+            let outer = analysis.nesting.path(analysis.level(induction.carried.init));
+            !outer.iter().any(|id| moving.contains(id))
+        };
+        let ready: Vec<_> = inductions.iter().filter(is_ready).collect();
+        changed |= !ready.is_empty();
+        put_on_counter(b, &analysis, id, &ready);
+    });
+    changed.then_some(kernel)
+}
+
+fn count(b: &mut Builder, analysis: &Analysis, id: LoopId, inductions: &[Induction]) -> Option<Value> {
+    let it = &analysis.kernel.loops[id];
+    let Exit::While(again) = it.exit else { return None };
+    if let Some(test) = Test::find(analysis, id, inductions) {
+        return Some(test.count(b, analysis, id, inductions));
+    }
+    let (count, width) =
+        (simulate(analysis.kernel, id, &[(again, true)], MOST_SIMULATED)?, b.width(it.counter));
+    (crate::build::bits_for(count) <= width).then(|| b.number(count.into(), width))
+}
+
+fn inductions(analysis: &Analysis, id: LoopId) -> Vec<Induction> {
+    let kernel = analysis.kernel;
+    let it = &kernel.loops[id];
+    let induction = |&carried: &Carried| {
+        let step = analysis.affine(carried.next) - &Affine::atom(carried.current);
+        let is_counted =
+            matches!(it.exit, Exit::Count(_)) || kernel.width(it.counter) >= kernel.width(carried.next);
+        let is_outside = |atom| !analysis.is_within(analysis.nesting.of_value[atom], id);
+        (is_counted && kernel.width(carried.next) <= 64 && step.atoms().all(is_outside))
+            .then_some(Induction { carried, step })
+    };
+    it.carried.iter().filter_map(induction).collect()
+}
+
+/// Whether the source promises that no step on the way to a value wraps.
+pub(crate) fn never_wraps(analysis: &Analysis, id: LoopId, value: Value, sign: Sign) -> bool {
+    const DEEPEST: u32 = 6;
+    fn within(
+        analysis: &Analysis,
+        id: LoopId,
+        value: Value,
+        sign: Sign,
+        from: Option<Value>,
+        depth: u32,
+    ) -> bool {
+        let op = &analysis.kernel.ops[value];
+        let promised = if sign == Sign::Signed { op.no_wrap.signed } else { op.no_wrap.unsigned };
+        match analysis.kernel.loops[id].carried.iter().find(|c| c.current == value) {
+            _ if !analysis.varies_in(value, id) || from == Some(value) => true,
+            _ if depth == DEEPEST => false,
+            Some(c) => from.is_none() && within(analysis, id, c.next, sign, Some(value), depth + 1),
+            None => {
+                (promised || op.kind == OpKind::Extend(sign))
+                    && op.args.iter().all(|&arg| within(analysis, id, arg, sign, from, depth + 1))
+            }
+        }
+    }
+    within(analysis, id, value, sign, None, 0)
+}
+
+impl Induction {
+    /// Appends its value in that iteration.
+    pub fn at(&self, b: &mut Builder, analysis: &Analysis, iteration: Value, no_wrap: NoWrap) -> Value {
+        let width = b.width(self.carried.init);
+        let falls = self.step.as_constant().is_some_and(|step| step < 0);
+        let size = b.affine(analysis, &(&self.step * if falls { -1 } else { 1 }), width, &|atom| atom);
+        let iteration = b.resize(iteration, Sign::Unsigned, width);
+        let distance = b.times(iteration, size);
+        let value = b.binary(if falls { Binary::Sub } else { Binary::Add }, self.carried.init, distance);
+        (b.kernel.ops[distance].no_wrap, b.kernel.ops[value].no_wrap) = (no_wrap, no_wrap);
+        value
+    }
+
+    /// The source's promise covers each step, but the distance from the start must fit as well.
+    fn promise(&self, analysis: &Analysis, id: LoopId) -> NoWrap {
+        let Carried { init, next, .. } = self.carried;
+        let all = Range::of_width(analysis.kernel.width(init), Sign::Signed);
+        let steps = analysis.range(analysis.kernel.loops[id].counter, Sign::Unsigned);
+        let fits = self.step.as_constant().is_some_and(|step| {
+            all.contains(steps * Range::only(step.abs()))
+                || step > 0 && analysis.range(init, Sign::Signed).min >= 0
+        });
+        NoWrap { signed: fits && never_wraps(analysis, id, next, Sign::Signed), unsigned: false }
+    }
+}
+
+fn put_on_counter(b: &mut Builder, analysis: &Analysis, id: LoopId, inductions: &[&Induction]) {
+    let it = &analysis.kernel.loops[id];
+    let (prologue, ()) = b.nested(|b| {
+        for induction in inductions {
+            let value = induction.at(b, analysis, it.counter, induction.promise(analysis, id));
+            b.redefine(induction.carried.current, value);
+        }
+    });
+    b.kernel.loops[id].body.splice(..0, prologue);
+    b.body.push(Stmt::Loop(id));
+    for induction in inductions {
+        let Carried { current, init, result, .. } = induction.carried;
+        let index = b.kernel.loops[id].carried.iter().position(|c| c.current == current).unwrap_or_default();
+        match it.exit {
+            Exit::Count(count) => {
+                b.kernel.loops[id].carried.remove(index);
+                let last = induction.at(b, analysis, count, NoWrap::default());
+                let last = b.select(it.guard, last, init);
+                b.redefine(result, last);
+            }
+            Exit::While(_) => b.kernel.loops[id].carried[index].current = b.loop_value(b.width(current)),
+        }
+    }
+}

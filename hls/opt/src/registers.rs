@@ -1,0 +1,211 @@
+//! Turns arrays that are only indexed by constants into plain and carried values.
+
+use std::collections::{BTreeSet, HashMap};
+
+use weir_analysis::Analysis;
+use weir_ir::{
+    Builder, Carried, Diagnostic, Kernel, LoopId, Memory, MemoryId, OpKind, Order, SecondaryMap, Space, Stmt,
+    Storage, Value,
+};
+
+use crate::build::{Build, data_width, effects_within, is_innermost, is_store, memory_of, small_constant};
+use crate::induction::count_loops;
+use crate::simplify::compacted;
+use crate::unroll::{expand, in_full};
+
+/// The longest loop that is unrolled unasked because it only fills or shifts such an array.
+const MOST_MOVES: u64 = 1 << 15;
+
+/// Takes and gives a simplified kernel. The memories stay in its table, unused.
+pub(crate) fn promote_arrays(mut kernel: Kernel, files: &[String]) -> Result<Kernel, Diagnostic> {
+    // One array may hold the index into another.
+    loop {
+        if let Some(unrolled) = unroll_moves(&kernel, files)? {
+            kernel = compacted(&unrolled);
+        }
+        let mut cells = Cells::new(&kernel);
+        if cells.edges.is_empty() {
+            return Ok(kernel);
+        }
+        let body = std::mem::take(&mut kernel.body);
+        let mut b = Builder::new(&mut kernel);
+        cells.body(&mut b, &body);
+        kernel.body = b.body;
+        kernel = count_loops(compacted(&kernel));
+    }
+}
+
+fn may_promote(kernel: &Kernel, memory: &Memory) -> bool {
+    let wishes = &memory.attributes;
+    let wants_ram =
+        wishes.storage.map_or(*wishes != Default::default(), |storage| storage != Storage::Registers);
+    !wants_ram && (memory.space == Space::Private || memory.space == Space::Local && !kernel.per_work_item)
+}
+
+fn accesses_by_memory(kernel: &Kernel) -> Vec<(MemoryId, Vec<Value>)> {
+    let mut accesses = SecondaryMap::<MemoryId, Vec<Value>>::new();
+    for access in effects_within(kernel, None) {
+        memory_of(kernel, access).into_iter().for_each(|memory| accesses[memory].push(access));
+    }
+    let is_plain =
+        |&value: &Value| kernel.ops[value].kind.access().is_some_and(|it| it.order != Order::Volatile);
+    (kernel.memories.iter())
+        .filter(|&(id, memory)| may_promote(kernel, memory) && accesses[id].iter().all(is_plain))
+        .map(|(id, _)| (id, accesses[id].clone()))
+        .filter(|(_, accesses)| !accesses.is_empty())
+        .collect()
+}
+
+fn fixed_address(kernel: &Kernel, access: Value) -> Option<u64> {
+    small_constant(kernel, kernel.ops[access].args[1])
+}
+
+/// Unrolls the loops that alone keep an array out of registers, if they compute nothing.
+fn unroll_moves(kernel: &Kernel, files: &[String]) -> Result<Option<Kernel>, Diagnostic> {
+    let mut candidates = accesses_by_memory(kernel);
+    candidates.retain(|(_, accesses)| {
+        let fixed = accesses.iter().filter(|&&access| fixed_address(kernel, access).is_some()).count();
+        (1..accesses.len()).contains(&fixed)
+    });
+    if candidates.is_empty() {
+        return Ok(None);
+    }
+    let analysis = Analysis::new(kernel);
+    let mut chosen = BTreeSet::new();
+    for (memory, accesses) in candidates {
+        let moving = accesses.into_iter().filter(|&access| fixed_address(kernel, access).is_none());
+        let loops: Option<BTreeSet<_>> = moving.map(|access| analysis.nesting.of_value[access]).collect();
+        chosen.extend(
+            loops
+                .filter(|loops| loops.iter().all(|&id| only_moves(&analysis, id, memory)))
+                .into_iter()
+                .flatten(),
+        );
+    }
+    expand(&analysis, files, |id| analysis.trips(id).constant.filter(|_| chosen.contains(&id)), in_full)
+}
+
+fn only_moves(analysis: &Analysis, id: LoopId, memory: MemoryId) -> bool {
+    let (kernel, it) = (analysis.kernel, &analysis.kernel.loops[id]);
+    let is_move = |access: Value| {
+        let args = &kernel.ops[access].args;
+        memory_of(kernel, access) == Some(memory)
+            && !analysis.varies_in(args[0], id)
+            && analysis.affine(args[1]).atoms().all(|atom| atom == it.counter)
+            && args
+                .get(2)
+                .is_none_or(|&data| !analysis.varies_in(data, id) || memory_of(kernel, data).is_some())
+    };
+    is_innermost(kernel, id)
+        && it.carried.is_empty()
+        && it.pragmas.unroll.is_none()
+        && analysis.trips(id).constant.is_some_and(|trips| trips <= MOST_MOVES)
+        && effects_within(kernel, Some(id)).into_iter().all(is_move)
+}
+
+/// A stretch of bytes that no access splits: its memory and its first byte.
+type Cell = (MemoryId, u64);
+
+struct Cells {
+    /// Where the cells of each promoted memory begin and end.
+    edges: HashMap<MemoryId, BTreeSet<u64>>,
+    /// A cell that is missing may hold anything.
+    contents: HashMap<Cell, Value>,
+}
+
+impl Cells {
+    fn new(kernel: &Kernel) -> Self {
+        let edges_of = |(memory, accesses): (MemoryId, Vec<Value>)| {
+            let mut edges = BTreeSet::new();
+            for access in accesses {
+                let (start, lanes) =
+                    (fixed_address(kernel, access)?, kernel.width(kernel.ops[access].args[0]));
+                let lane_bytes = u64::from(data_width(kernel, access) / 8 / lanes);
+                edges.extend((0..=u64::from(lanes)).map(|lane| start.saturating_add(lane * lane_bytes)));
+            }
+            Some((memory, edges))
+        };
+        Self {
+            edges: accesses_by_memory(kernel).into_iter().filter_map(edges_of).collect(),
+            contents: HashMap::new(),
+        }
+    }
+
+    /// The cells of an access to a promoted memory, each with its first bit and its width.
+    fn cells(&self, kernel: &Kernel, access: Value) -> Option<Vec<(Cell, u32, u32)>> {
+        let memory = memory_of(kernel, access)?;
+        let (edges, start) = (self.edges.get(&memory)?, fixed_address(kernel, access)?);
+        let edges = edges.range(start..=start.saturating_add(u64::from(data_width(kernel, access) / 8)));
+        let cell = |(&from, &to)| ((memory, from), (from - start) as u32 * 8, (to - from) as u32 * 8);
+        Some(edges.clone().zip(edges.skip(1)).map(cell).collect())
+    }
+
+    fn get(&self, b: &mut Builder, cell: Cell, width: u32) -> Value {
+        self.contents.get(&cell).copied().unwrap_or_else(|| b.number(0, width))
+    }
+
+    fn body(&mut self, b: &mut Builder, body: &[Stmt]) {
+        for &stmt in body {
+            match stmt {
+                Stmt::Loop(id) => self.whole_loop(b, id),
+                Stmt::Op(value) => match self.cells(b.kernel, value) {
+                    Some(cells) => self.access(b, value, &cells),
+                    None => b.body.push(stmt),
+                },
+            }
+        }
+    }
+
+    fn access(&mut self, b: &mut Builder, access: Value, cells: &[(Cell, u32, u32)]) {
+        let op = b.kernel.ops[access].clone();
+        b.span = op.span;
+        if let OpKind::Load(_) = op.kind {
+            let parts: Vec<_> = cells.iter().map(|&(cell, _, width)| self.get(b, cell, width)).collect();
+            let whole = if parts.is_empty() { b.number(0, op.width) } else { b.concat(&parts) };
+            let whole = b.resize(whole, weir_ir::Sign::Unsigned, op.width);
+            return b.redefine(access, whole);
+        }
+        let lane_width = b.width(op.args[2]) / b.width(op.args[0]);
+        for &(cell, low, width) in cells {
+            let (enable, data) =
+                (b.extract(op.args[0], low / lane_width, 1), b.extract(op.args[2], low, width));
+            let value = self.contents.get(&cell).map_or(data, |&old| b.select(enable, data, old));
+            self.contents.insert(cell, value);
+        }
+    }
+
+    fn whole_loop(&mut self, b: &mut Builder, id: LoopId) {
+        let stores =
+            effects_within(b.kernel, Some(id)).into_iter().filter(|&effect| is_store(b.kernel, effect));
+        let mut written: BTreeSet<_> = stores
+            .flat_map(|store| self.cells(b.kernel, store))
+            .flatten()
+            .map(|(cell, _, width)| (cell, width))
+            .collect();
+        let mut fresh = b.kernel.loops[id].fresh.clone();
+        b.kernel.walk_within(Some(id), &mut |stmt, _| {
+            if let Stmt::Loop(inner) = stmt {
+                fresh.extend(&b.kernel.loops[inner].fresh);
+            }
+        });
+        written.retain(|(cell, _)| !fresh.contains(&cell.0));
+        b.span = b.kernel.loops[id].span;
+        let mut carried = Vec::new();
+        for (cell, width) in written {
+            let init = self.get(b, cell, width);
+            let c = b.carried(init);
+            let memory = &b.kernel.memories[cell.0];
+            b.kernel.ops[c.current].name =
+                Some(format!("{}[{}]", memory.name, cell.1 / memory.element_bytes.max(1)));
+            self.contents.insert(cell, c.current);
+            carried.push((cell, c));
+        }
+        let body = std::mem::take(&mut b.kernel.loops[id].body);
+        b.kernel.loops[id].body = b.nested(|b| self.body(b, &body)).0;
+        for (cell, c) in carried {
+            let next = self.contents.insert(cell, c.result).unwrap_or(c.current);
+            b.kernel.loops[id].carried.push(Carried { next, ..c });
+        }
+        b.body.push(Stmt::Loop(id));
+    }
+}

@@ -1,0 +1,233 @@
+//! Finds how many iterations a `While` loop runs.
+
+use std::collections::{BTreeSet, HashMap};
+
+use weir_analysis::{Analysis, Range};
+use weir_ir::{
+    BigUint, Binary, Builder, Compare, Exit, Kernel, LoopId, NoWrap, OpKind, Order, Sign, Stmt, Value, eval,
+};
+
+use crate::Copier;
+use crate::build::{Build, effects_within};
+use crate::induction::{Induction, never_wraps};
+
+const COUNT_BITS: u32 = 64;
+
+/// A loop repeats while `low` is below `high`, and their gap shrinks by `step` each time.
+pub(crate) struct Test {
+    low: Value,
+    high: Value,
+    compare: Compare,
+    step: i128,
+    /// The test of the iteration before the first, which a guard often repeats, gives the count.
+    may_look_back: bool,
+}
+
+impl Test {
+    pub fn find(analysis: &Analysis, id: LoopId, inductions: &[Induction]) -> Option<Self> {
+        let kernel = analysis.kernel;
+        let it = &kernel.loops[id];
+        let Exit::While(again) = it.exit else { return None };
+        let (compare, a, b) = analysis.comparison(
+            *analysis
+                .implied(again, true)
+                .iter()
+                .find(|literal| kernel.ops[literal.0].kind != OpKind::Unary(weir_ir::Unary::Not))?,
+        )?;
+        let (tested, bound) = if analysis.varies_in(a, id) { (a, b) } else { (b, a) };
+        if analysis.varies_in(bound, id)
+            || kernel.width(a) > COUNT_BITS
+            || kernel.width(it.counter) != COUNT_BITS
+        {
+            return None;
+        }
+        let (extension, moving) = match kernel.ops[tested].kind {
+            OpKind::Extend(sign) => (Some(sign), kernel.ops[tested].args[0]),
+            _ => (None, tested),
+        };
+        let slope = slope(analysis, id, moving, inductions).filter(|&slope| slope != 0)?;
+        let (low, high, step) = if slope > 0 { (tested, bound, slope) } else { (bound, tested, -slope) };
+        // Stepping by a power of two, a loop that wraps meets the same numbers for ever.
+        let is_regular = step.count_ones() == 1;
+        let must_end = is_regular && !is_watched(kernel, id);
+        let ends = match compare {
+            Compare::NotEqual => match extension {
+                None => step == 1 || must_end,
+                Some(sign) => is_regular && never_wraps(analysis, id, moving, sign),
+            },
+            Compare::Less(sign) | Compare::LessOrEqual(sign) if low == a => {
+                let reading = extension.unwrap_or(sign);
+                let reach = step - i128::from(compare == Compare::Less(sign));
+                let last = analysis.range(bound, sign) + Range::only(reach * slope.signum());
+                let room = Range::of_width(kernel.width(moving), reading);
+                let has_room = if slope > 0 { last.max <= room.max } else { last.min >= room.min };
+                match (reading, sign) {
+                    (Sign::Signed, Sign::Unsigned) => {
+                        (must_end || reach == 0) && never_wraps(analysis, id, moving, reading)
+                    }
+                    _ => has_room || must_end || never_wraps(analysis, id, moving, reading),
+                }
+            }
+            _ => false,
+        };
+        let is_next = it.carried.iter().any(|c| c.next == moving);
+        let may_look_back = is_next || is_regular && extension.is_none();
+        ends.then_some(Self { low, high, compare, step, may_look_back })
+    }
+
+    /// Appends the number of iterations.
+    pub fn count(&self, b: &mut Builder, analysis: &Analysis, id: LoopId, inductions: &[Induction]) -> Value {
+        let one = b.number(1, COUNT_BITS);
+        let (passes, repeats) = self.in_iteration(b, analysis, id, inductions, 0);
+        let total = b.binary(Binary::Add, repeats, one);
+        let count = b.select(passes, total, one);
+        if !self.may_look_back {
+            return count;
+        }
+        let (passes, total) = self.in_iteration(b, analysis, id, inductions, -1);
+        b.select(passes, total, count)
+    }
+
+    /// Whether the test passes in that iteration, and if so how often it does from there on.
+    fn in_iteration(
+        &self,
+        b: &mut Builder,
+        analysis: &Analysis,
+        id: LoopId,
+        inductions: &[Induction],
+        iteration: i128,
+    ) -> (Value, Value) {
+        let mut copier = Copier::default();
+        let iteration = b.number(iteration, COUNT_BITS);
+        copier.set(analysis.kernel.loops[id].counter, iteration);
+        for induction in inductions {
+            copier.set(induction.carried.current, induction.at(b, analysis, iteration, NoWrap::default()));
+        }
+        let [low, high] = [self.low, self.high].map(|side| copy_cone(b, analysis, id, &mut copier, side));
+        let (width, passes) = (b.width(low), b.compare(self.compare, low, high));
+        let gap = match self.compare {
+            Compare::Less(sign) | Compare::LessOrEqual(sign) => {
+                let [low, high] = [low, high].map(|side| b.resize(side, sign, COUNT_BITS));
+                let gap = b.binary(Binary::Sub, high, low);
+                b.with_number(Binary::Add, gap, (self.compare != Compare::Less(sign)).into())
+            }
+            _ => {
+                let gap = b.binary(Binary::Sub, high, low);
+                b.resize(gap, Sign::Unsigned, COUNT_BITS)
+            }
+        };
+        (passes, divide_up(b, gap, width, self.step))
+    }
+}
+
+/// For a positive number that is at most 2 to the `bits`.
+pub(crate) fn divide_up(b: &mut Builder, number: Value, bits: u32, by: i128) -> Value {
+    if by == 1 {
+        return number;
+    }
+    let less = b.with_number(Binary::Add, number, -1);
+    let less = b.extract(less, 0, bits);
+    let whole = b.with_number(Binary::Divide(Sign::Unsigned), less, by);
+    let whole = b.resize(whole, Sign::Unsigned, b.width(number));
+    b.with_number(Binary::Add, whole, 1)
+}
+
+/// A form may hide an operand that cancels out, which any value can then stand for.
+fn copy_cone(b: &mut Builder, analysis: &Analysis, id: LoopId, copier: &mut Copier, value: Value) -> Value {
+    let op = &analysis.kernel.ops[value];
+    if copier.values.contains_key(&value) || !analysis.is_within(analysis.nesting.of_value[value], id) {
+        return copier.get(value);
+    }
+    if !op.kind.is_pure() {
+        return b.number(0, op.width);
+    }
+    let args: Vec<_> = op.args.iter().map(|&arg| copy_cone(b, analysis, id, copier, arg)).collect();
+    let copy = b.op(op.kind.clone(), &args, op.width);
+    copier.set(value, copy);
+    copy
+}
+
+/// What each iteration adds to a value, modulo 2 to its width.
+fn slope(analysis: &Analysis, id: LoopId, value: Value, inductions: &[Induction]) -> Option<i128> {
+    let width = analysis.kernel.width(value);
+    let moving = analysis.affine(value).select(|term| term.iter().any(|&atom| analysis.varies_in(atom, id)));
+    let total = moving.terms().try_fold(0i128, |total, (term, coefficient)| {
+        let &[atom] = term.as_slice() else { return None };
+        let step = if atom == analysis.kernel.loops[id].counter {
+            1
+        } else {
+            let induction = inductions.iter().find(|induction| induction.carried.current == atom)?;
+            let is_exact = analysis.kernel.width(atom) >= width
+                || never_wraps(analysis, id, induction.carried.next, analysis.atom_sign(atom));
+            induction.step.as_constant().filter(|_| is_exact)?
+        };
+        Some(total.wrapping_add(step.wrapping_mul(coefficient)))
+    })?;
+    Some((total << (128 - width)) >> (128 - width))
+}
+
+/// Whether a loop that never ends could be of use. C lets a compiler take the others to end.
+fn is_watched(kernel: &Kernel, id: LoopId) -> bool {
+    effects_within(kernel, Some(id)).into_iter().any(|effect| is_observable(&kernel.ops[effect].kind))
+}
+
+pub(crate) fn is_observable(kind: &OpKind) -> bool {
+    matches!(kind, OpKind::ChannelRead { .. } | OpKind::ChannelWrite { .. } | OpKind::Print { .. })
+        || kind.access().is_some_and(|access| access.order == Order::Volatile)
+}
+
+/// Runs the part of a loop that its conditions depend on, where that starts from constants. Gives
+/// the iterations until one of them fails, if that is within `most`.
+pub(crate) fn simulate(kernel: &Kernel, id: LoopId, conditions: &[(Value, bool)], most: u64) -> Option<u64> {
+    let it = &kernel.loops[id];
+    let carried: HashMap<_, _> = it.carried.iter().map(|c| (c.current, c)).collect();
+    let cone = |condition| {
+        let (mut cone, mut pending) = (BTreeSet::new(), vec![condition]);
+        while let Some(value) = pending.pop() {
+            let op = &kernel.ops[value];
+            match carried.get(&value) {
+                _ if kernel.constant(value).is_some() || value == it.counter || !cone.insert(value) => {}
+                Some(c) => pending.push(kernel.constant(c.init).map(|_| c.next)?),
+                None if op.kind.is_pure() && !op.args.is_empty() => pending.extend(&op.args),
+                None => return None,
+            }
+        }
+        Some(cone)
+    };
+    let (conditions, cones): (Vec<_>, Vec<_>) =
+        conditions.iter().filter_map(|&literal| Some((literal, cone(literal.0)?))).unzip();
+    let needed: BTreeSet<_> = cones.into_iter().flatten().collect();
+    let own = |stmt: &Stmt| {
+        if let Stmt::Op(value) = *stmt { needed.contains(&value).then_some(value) } else { None }
+    };
+    let ops: Vec<_> = it.body.iter().filter_map(own).collect();
+    let state: Vec<_> = it.carried.iter().filter(|c| needed.contains(&c.current)).collect();
+    if conditions.is_empty() {
+        return None;
+    }
+    let mut known: HashMap<Value, BigUint> = HashMap::new();
+    for iteration in 0..most {
+        let source = |c: &weir_ir::Carried| if iteration == 0 { c.init } else { c.next };
+        let starts = state.iter().map(|c| Some((c.current, bits(kernel, &known, source(c))?.clone())));
+        let starts: Vec<_> = starts.collect::<Option<_>>()?;
+        known.extend(starts);
+        known.insert(it.counter, BigUint::from(iteration) & crate::build::ones(kernel.width(it.counter)));
+        for &value in &ops {
+            let op = &kernel.ops[value];
+            let args = op.args.iter().map(|&arg| Some((bits(kernel, &known, arg)?, kernel.width(arg))));
+            let result = eval(&op.kind, &args.collect::<Option<Vec<_>>>()?, op.width);
+            known.insert(value, result);
+        }
+        if conditions
+            .iter()
+            .any(|&(value, level)| bits(kernel, &known, value).is_some_and(|it| it.bit(0) != level))
+        {
+            return Some(iteration + 1);
+        }
+    }
+    None
+}
+
+fn bits<'a>(kernel: &'a Kernel, known: &'a HashMap<Value, BigUint>, value: Value) -> Option<&'a BigUint> {
+    kernel.constant(value).or_else(|| known.get(&value))
+}
