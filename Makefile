@@ -14,7 +14,7 @@ define install_packages
 	  $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $$missing; fi
 endef
 
-.PHONY: build build-packages test-packages demo test lint prove
+.PHONY: build build-packages test-packages demo test lint prove bench fuzz
 
 build:
 	$(CARGO) build --locked --release
@@ -38,3 +38,14 @@ prove:
 lint:
 	clang-format-19 --dry-run -Werror sim/verilator-sys/cpp/*
 	shellcheck .ci/run
+
+bench: build
+	target/release/weir-bench
+
+# Fresh seeds each time. A failure is shrunk and left in target/fuzz.
+FROM ?= $(shell date +%s)
+fuzz: build
+	target/release/weir-fuzz --from $(FROM) --count 30000
+	target/release/weir-fuzz --from $(FROM) --count 3000 --to rtl
+	target/release/weir-fuzz --from $(FROM) --count 1000 --csmith
+	target/release/weir-fuzz --from $(FROM) --count 240 --csmith --to rtl

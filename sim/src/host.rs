@@ -154,7 +154,7 @@ impl Host {
 }
 
 /// The control registers from `SETTINGS` on.
-fn settings(launch: &Launch) -> Vec<u8> {
+pub fn settings(launch: &Launch) -> Vec<u8> {
     let Range { dimensions, global, local, offset } = launch.range;
     let group_size = local.into_iter().fold(1, u32::wrapping_mul);
     let words = [&[dimensions, group_size][..], &global, &launch.range.groups(), &local, &[0]].concat();

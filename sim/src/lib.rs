@@ -13,7 +13,7 @@ mod stream;
 pub use bank::{BankFault, BankModel, Request, Traffic};
 pub use build::{BuildError, CXX, VERILATOR, build_model};
 pub use cache::Cache;
-pub use host::Finished;
+pub use host::{Finished, settings};
 pub use memory::{AllocationError, BUFFER_ALIGNMENT, Buffer, Memory, Outside};
 pub use simulation::{Event, Fault, Options, Printed, Simulation, StallCount};
 pub use verilator_sys::{Model, Port};

@@ -1,33 +1,70 @@
 //! Checks generated kernels by the batch, and shrinks those that fail.
 
-use std::fs;
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use weir_boards::Target;
 use weir_compiler::Options;
+use weir_job::Job;
 
-use crate::Case;
-use crate::compare::{Expected, Failure, Settings, check};
-use crate::generate::{finish, generate};
+use crate::generate::{Case, finish, generate};
 use crate::native::Native;
 use crate::shrink::shrink;
+use crate::{Contents, Failure, Settings, Trial, put, scratch, verilog};
 
 /// Seeds that share a quotient by this share their settings, a source file and a Verilator build.
 pub const BATCH: u64 = 8;
 
+/// How far a kernel is taken. Each includes those before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub enum Depth {
+    /// The interpreter, after each stage.
+    Stages,
+    /// The back end.
+    Compile,
+    /// Verilator's lint.
+    Lint,
+    /// The Verilog in Verilator.
+    Rtl,
+}
+
+impl Depth {
+    /// The least that shows a failure.
+    fn of(failure: &Failure) -> Self {
+        match failure.stage {
+            "compile" => Self::Compile,
+            "lint" => Self::Lint,
+            "build" | "rtl" => Self::Rtl,
+            _ => Self::Stages,
+        }
+    }
+
+    pub fn check(self, trial: &Trial, wanted: &Contents) -> Result<(), Failure> {
+        trial.check_stages(wanted)?;
+        if self == Self::Stages {
+            return Ok(());
+        }
+        let design = trial.compile()?;
+        match self {
+            Self::Rtl => trial.check_rtl(&design, wanted).map(drop),
+            Self::Lint => verilog::lint(&design),
+            _ => Ok(()),
+        }
+    }
+}
+
 pub struct Finding {
-    pub seed: u64,
     pub failure: Failure,
-    pub settings: Settings,
+    settings: Settings,
     /// Its source still has its marks.
-    pub case: Case,
+    case: Case,
 }
 
 /// The board, clock, budget and stalls for a seed. Most batches get the default clock and budget.
-pub fn settings(seed: u64, rtl: bool) -> Settings {
+pub fn settings(seed: u64) -> Settings {
     let mut rng = ChaCha8Rng::seed_from_u64(!(seed / BATCH));
     let board =
         ["a10gx", "a10gx", "a10gx", "pac_a10", "ecp5_sram"].choose(&mut rng).expect("there are boards");
@@ -39,7 +76,7 @@ pub fn settings(seed: u64, rtl: bool) -> Settings {
         options.budget_percent = rng.random_range(1..=50);
     }
     options.literal = rng.random_bool(0.2);
-    Settings { options, rtl, stall_seed: rng.random_bool(0.5).then_some(seed / BATCH) }
+    Settings { options, stall_seed: rng.random_bool(0.5).then_some(seed / BATCH) }
 }
 
 /// The seeds of a range, batch by batch.
@@ -49,70 +86,75 @@ pub fn batches(seeds: Range<u64>) -> impl Iterator<Item = Range<u64>> {
 }
 
 /// Tries a batch as one program and, if that fails, each of its kernels alone.
-pub fn run_batch(seeds: Range<u64>, settings: &Settings) -> Vec<Finding> {
-    let cases: Vec<_> = seeds.clone().map(generate).collect();
-    let Err(failure) = check_generated(&cases, settings) else { return Vec::new() };
-    let finding = |seed, failure, case| Finding { seed, failure, settings: settings.clone(), case };
+pub fn run_batch(seeds: Range<u64>, depth: Depth) -> Vec<Finding> {
+    let (cases, settings): (Vec<_>, _) = (seeds.clone().map(generate).collect(), settings(seeds.start));
+    let Err(failure) = check(&Case::join(&cases), &settings, depth) else { return Vec::new() };
+    let finding = |failure, case| Finding { failure, settings: settings.clone(), case };
     if let [case] = &cases[..] {
-        return vec![finding(seeds.start, failure, case.clone())];
+        return vec![finding(failure, case.clone())];
     }
-    // Only a fault of the hardware is worth a build for each kernel.
-    let alone =
-        Settings { rtl: settings.rtl && (failure.refusal || failure.stage == "rtl"), ..settings.clone() };
-    let findings = seeds.clone().zip(&cases).filter_map(|(seed, case)| {
-        let failure = check_generated(std::slice::from_ref(case), &alone).err()?;
-        Some(finding(seed, failure, case.clone()))
-    });
-    let findings: Vec<_> = findings.collect();
-    // Kernels that fit the device one by one need not fit it together.
+    // A wrong buffer or a wait names its seed, which saves a build for each of the others.
+    let is_named =
+        |seed: &u64| ['`', '_'].iter().any(|end| failure.detail.contains(&format!("_{seed}{end}")));
+    let suspects: Vec<_> = seeds.clone().filter(is_named).collect();
+    let mut findings = Vec::new();
+    let mut others = Vec::new();
+    for (seed, case) in seeds.clone().zip(&cases) {
+        let is_suspect = suspects.is_empty() || suspects.contains(&seed);
+        match is_suspect.then(|| check(case, &settings, Depth::of(&failure))) {
+            Some(Err(failure)) => findings.push(finding(failure, case.clone())),
+            _ => others.push(case.clone()),
+        }
+    }
     if findings.is_empty() && !failure.refusal {
-        vec![finding(seeds.start, failure, Case::join(&cases))]
-    } else {
-        findings
+        return vec![finding(failure, Case::join(&cases))];
     }
+    // The others have yet to go the whole way. Those that fit the device alone need not fit it together.
+    if Depth::of(&failure) < depth && !others.is_empty() {
+        let is_crowded = findings.is_empty();
+        for case in others.chunks(if is_crowded { 1 } else { others.len() }).map(Case::join) {
+            findings.extend(check(&case, &settings, depth).err().map(|failure| finding(failure, case)));
+        }
+    }
+    findings
 }
 
-fn check_generated(cases: &[Case], settings: &Settings) -> Result<(), Failure> {
-    let all = Case::join(cases);
-    let source = finish(&all.source);
+/// Writes a case into a folder, and runs its source on this CPU and in the interpreter.
+pub fn prepare(case: &Case, settings: &Settings, folder: &Path) -> Result<(Trial, Contents), Failure> {
+    let source = finish(&case.source);
     let native = Native::build(&source).map_err(|error| Failure::fault("the generator", error))?;
-    let contents = cases.iter().flat_map(|case| match native.run(case) {
-        Some(contents) => contents.into_iter().map(Some).collect(),
-        None => vec![None; case.buffers.len()],
-    });
-    let expected = Expected { contents: contents.collect(), tolerance: 0.0 };
-    let folder = tempfile::tempdir().expect("there is a folder for temporary files");
-    let path = folder.path().join("generated.cl");
-    fs::write(&path, source).expect("the folder takes a file");
-    check(&path, &all, &expected, settings)
+    put(folder, "generated.cl", source);
+    let job = Job::parse(&folder.join("generated.toml"), case.job("generated.cl"));
+    let trial = Trial::load(job.map_err(|error| Failure::fault("the generator", error))?, settings)?;
+    let wanted = trial.check_source(&native.run(&trial))?;
+    Ok((trial, wanted))
+}
+
+fn check(case: &Case, settings: &Settings, depth: Depth) -> Result<(), Failure> {
+    let (trial, wanted) = prepare(case, settings, scratch().path())?;
+    depth.check(&trial, &wanted)
 }
 
 impl Finding {
+    pub fn seed(&self) -> u64 {
+        self.case.seed
+    }
+
     pub fn shrink(&mut self, attempts: usize) {
-        let settings = Settings { rtl: self.failure.stage == "rtl", ..self.settings.clone() };
+        let depth = Depth::of(&self.failure);
         self.case.source = shrink(&self.case.source, attempts, |source| {
             let candidate = Case { source: source.into(), ..self.case.clone() };
             let is_alike =
                 |it: &Failure| (it.stage, it.refusal) == (self.failure.stage, self.failure.refusal);
-            let failure = check_generated(&[candidate], &settings).err().filter(is_alike);
+            let failure = check(&candidate, &self.settings, depth).err().filter(is_alike);
             failure.map(|failure| self.failure = failure).is_some()
         });
     }
 
-    /// The source, with the flags of `weir run` under which it fails.
-    pub fn source(&self) -> String {
-        format!("// flags: {}\n{}", self.settings.flags(), finish(&self.case.source))
-    }
-}
-
-impl Settings {
-    fn flags(&self) -> String {
-        let Options { target, literal, budget_percent, .. } = &self.options;
-        let stalls = self.stall_seed.map(|seed| format!(" --stall-seed {seed}")).unwrap_or_default();
-        let literal = if *literal { " --literal" } else { "" };
-        format!(
-            "--board {} --clock {} --budget {budget_percent}{literal}{stalls}",
-            target.board.name, target.clock_mhz
-        )
+    /// Writes it as a file test, and gives the job's path.
+    pub fn save(&self, folder: &Path) -> PathBuf {
+        let (job, source) = (format!("seed_{}.toml", self.case.seed), format!("seed_{}.cl", self.case.seed));
+        put(folder, &source, format!("// flags: {}\n{}", self.settings.flags(), finish(&self.case.source)));
+        put(folder, &job, self.case.job(&source))
     }
 }

@@ -2,15 +2,14 @@
 
 use std::cell::RefCell;
 use std::ffi::c_int;
-use std::fs;
-use std::process::Command;
 use std::sync::{Arc, Barrier};
 
 use libloading::Library;
-use weir_interp::Range;
+use weir_job::Argument;
+use weir_launch::Range;
 
-use crate::case::to_word;
-use crate::{Argument, Case, Contents};
+use crate::generate::{QUEUES, WITH_BARRIERS};
+use crate::{Expected, Trial, put, scratch, tool};
 
 const BUILT_INS: &str = include_str!("native.cl");
 /// Every argument is a pointer or an `int`, and a callee ignores those that it does not take.
@@ -59,45 +58,50 @@ pub struct Native(Library);
 impl Native {
     /// The error is what clang says.
     pub fn build(source: &str) -> Result<Self, String> {
-        let folder = tempfile::tempdir().expect("there is a folder for temporary files");
-        let (input, output) = (folder.path().join("kernels.cl"), folder.path().join("kernels.so"));
-        fs::write(&input, format!("{BUILT_INS}#line 1\n{source}")).expect("the folder takes a file");
-        let compiled = Command::new(weir_frontend::CLANG)
-            .args(["-cl-std=CL2.0", "-cl-no-stdinc", "-cl-fp32-correctly-rounded-divide-sqrt", "-O0", "-w"])
-            .args(["-shared", "-fPIC", "-nostartfiles", "-lm", "-o"])
-            .args([&output, &input])
-            .arg(format!("-DHOST={:p}", answer as *const ()))
-            .output()
-            .map_err(|error| format!("cannot run clang: {error}"))?;
-        if !compiled.status.success() {
-            return Err(String::from_utf8_lossy(&compiled.stderr).into());
-        }
+        let folder = scratch();
+        put(folder.path(), "kernels.cl", format!("{BUILT_INS}#line 1\n{source}"));
+        let command = format!(
+            "-cl-std=CL2.0 -cl-no-stdinc -cl-fp32-correctly-rounded-divide-sqrt -O0 -w -DHOST={:p} \
+             -shared -fPIC -nostartfiles kernels.cl -lm -o kernels.so",
+            answer as *const ()
+        );
+        tool(folder.path(), weir_frontend::CLANG, command.split(' '))?;
         // SAFETY: the library runs no code as it loads.
-        unsafe { Library::new(&output) }.map(Self).map_err(|error| error.to_string())
+        unsafe { Library::new(folder.path().join("kernels.so")) }.map(Self).map_err(|error| error.to_string())
     }
 
-    /// Runs a generated case's calls in order. There is no result if a float became NaN or
+    /// Runs the launches of a generated job in order. A seed has no result if a float became NaN or
     /// subnormal on the way, where this CPU and weir may rightly differ.
-    pub fn run(&self, case: &Case) -> Option<Contents> {
-        let mut buffers: Vec<Vec<Line>> = case.buffers.iter().map(|buffer| to_lines(&buffer.bytes)).collect();
-        let mut comparable = true;
-        for call in &case.calls {
+    pub fn run(&self, trial: &Trial) -> Expected {
+        let mut buffers: Vec<_> = trial.contents().iter().map(|bytes| to_lines(bytes)).collect();
+        let (mut known, mut spoilt_seed) = (vec![true; buffers.len()], None);
+        for (step, entry) in trial.plan.steps.iter().zip(&trial.job.file.launches) {
             let mut words = [0; 8];
-            for (word, argument) in words.iter_mut().zip(&call.arguments) {
+            for (word, argument) in words.iter_mut().zip(&step.arguments) {
                 *word = match argument {
-                    Argument::Buffer(index) => buffers[*index].as_mut_ptr() as u64,
-                    Argument::Bytes(bytes) => to_word(bytes),
+                    Argument::Buffer { index, .. } => buffers[*index].as_mut_ptr() as u64,
+                    Argument::Bytes(bytes) => {
+                        bytes.iter().rfold(0, |high, &byte| high << 8 | u64::from(byte))
+                    }
                 };
             }
+            let name = entry.kernel.get_ref().as_bytes();
             // SAFETY: the generator's kernels have that type.
-            let kernel = *unsafe { self.0.get::<Kernel>(call.kernel.as_bytes()) }.expect("the kernel exists");
-            comparable &= launch(kernel, words, call.range, case.source.contains("barrier("));
+            let kernel = *unsafe { self.0.get::<Kernel>(name) }.expect("the kernel exists");
+            if !launch(kernel, words, step.range, name.starts_with(WITH_BARRIERS.as_bytes())) {
+                spoilt_seed = Some(entry.queue / QUEUES);
+            }
+            for argument in &step.arguments {
+                if let Argument::Buffer { index, .. } = argument {
+                    known[*index] &= spoilt_seed != Some(entry.queue / QUEUES);
+                }
+            }
         }
-        let contents = buffers
-            .iter()
-            .zip(&case.buffers)
-            .map(|(lines, buffer)| lines.iter().flat_map(|line| line.0).take(buffer.bytes.len()).collect());
-        comparable.then(|| contents.collect())
+        let contents =
+            buffers.iter().zip(&trial.plan.buffers).zip(known).map(|((lines, (_, buffer)), known)| {
+                known.then(|| lines.iter().flat_map(|line| line.0).take(buffer.array.bytes.len()).collect())
+            });
+        Expected { contents: contents.collect(), tolerance: 0.0 }
     }
 }
 

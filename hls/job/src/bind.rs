@@ -1,7 +1,7 @@
 //! Fits a job's launches to a program's kernels.
 
 use weir_ir::{Diagnostic, Kernel, Param, ParamKind, Program};
-use weir_launch::Range;
+use weir_launch::{Launch, Range};
 
 use crate::file::{ArgumentEntry, LaunchEntry, Spanned};
 use crate::{Job, Number, RangeError, Sizes};
@@ -24,6 +24,18 @@ pub enum Argument {
         offset: u64,
     },
     Bytes(Vec<u8>),
+}
+
+impl Step {
+    pub fn launch(&self, addresses: &[u64]) -> Launch {
+        let arguments = self.arguments.iter().map(|argument| match argument {
+            Argument::Buffer { index, offset } => {
+                addresses[*index].wrapping_add(*offset).to_le_bytes().into()
+            }
+            Argument::Bytes(bytes) => bytes.clone(),
+        });
+        Launch { kernel: self.kernel, range: self.range, arguments: arguments.collect() }
+    }
 }
 
 impl Job {

@@ -2,8 +2,7 @@
 
 use weir_boards::GlobalMemory;
 use weir_ir::{ChannelId, Diagnostic, OpKind, Position, Program, Stmt};
-use weir_job::{Argument, Array, Buffer, Expectation, Job, Step, differences};
-use weir_launch::Launch;
+use weir_job::{Array, Buffer, Expectation, Job, Step, differences};
 use weir_sim::Memory;
 
 use crate::{Engine, Progress, Record};
@@ -134,7 +133,7 @@ impl Plan {
             self.steps.iter().map(|step| (self.kernels[step.kernel].clone(), None)).collect();
         for _ in &self.steps {
             for id in waiting.extract_if(.., |id| self.steps[*id].after.iter().all(|&other| ended[other])) {
-                engine.start(id, launch(&self.steps[id], addresses))?;
+                engine.start(id, self.steps[id].launch(addresses))?;
             }
             let (id, cycles) = loop {
                 match advance(engine, memory)? {
@@ -155,14 +154,6 @@ impl Plan {
             format!("io channel `{id}` sends more than the {count} values of `{name}`"),
         )
     }
-}
-
-fn launch(step: &Step, addresses: &[u64]) -> Launch {
-    let arguments = step.arguments.iter().map(|argument| match argument {
-        Argument::Buffer { index, offset } => addresses[*index].wrapping_add(*offset).to_le_bytes().into(),
-        Argument::Bytes(bytes) => bytes.clone(),
-    });
-    Launch { kernel: step.kernel, range: step.range, arguments: arguments.collect() }
 }
 
 fn is_read(program: &Program, wanted: ChannelId) -> bool {

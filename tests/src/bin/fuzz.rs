@@ -1,14 +1,16 @@
-//! Long runs of the generated kernels.
+//! Long runs of generated kernels and of Csmith's programs.
 
 use std::fs;
-use std::path::PathBuf;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
-use weir_tests::campaign::{batches, run_batch, settings};
+use weir_tests::campaign::{Depth, batches, run_batch, settings};
 use weir_tests::generate::{finish, generate};
+use weir_tests::{Failure, csmith};
 
-/// Compares generated kernels on this CPU, in the interpreter after each stage, and in RTL.
+/// Compares random kernels on this CPU, in the interpreter after each stage, and in RTL.
 #[derive(Parser)]
 struct Arguments {
     /// The first seed.
@@ -16,21 +18,38 @@ struct Arguments {
     from: u64,
     #[arg(long, default_value_t = 1)]
     count: u64,
-    /// Simulate the Verilog too.
+    /// How far each kernel is taken.
+    #[arg(long, default_value = "stages")]
+    to: Depth,
+    /// Csmith's C programs instead of generated OpenCL.
     #[arg(long)]
-    rtl: bool,
+    csmith: bool,
     /// How many simpler kernels to try for each fault.
-    #[arg(long, default_value_t = 150)]
+    #[arg(long, default_value_t = 100)]
     shrink: usize,
     /// Stop after the batch that brings this many faults.
     #[arg(long, default_value_t = 10)]
     max_faults: usize,
     /// Print the kernels instead.
-    #[arg(long)]
+    #[arg(long, conflicts_with = "csmith")]
     print: bool,
     /// Where each failure goes, as a source and a job file.
     #[arg(short, default_value = "target/fuzz")]
     output: PathBuf,
+}
+
+#[derive(Default)]
+struct Tally {
+    tried: u64,
+    faults: usize,
+    refusals: usize,
+}
+
+impl Tally {
+    fn add(&mut self, job: &Path, failure: &Failure) {
+        *if failure.refusal { &mut self.refusals } else { &mut self.faults } += 1;
+        println!("{}: {failure}", job.display());
+    }
 }
 
 fn main() -> std::io::Result<ExitCode> {
@@ -41,30 +60,44 @@ fn main() -> std::io::Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     fs::create_dir_all(&arguments.output)?;
-    let (mut faults, mut refusals, mut next) = (0, 0, seeds.start);
+    let (mut tally, mut next) = (Tally::default(), seeds.start);
     for batch in batches(seeds) {
-        next = batch.end;
         eprint!("seed {}\r", batch.start);
-        for mut finding in run_batch(batch.clone(), &settings(batch.start, arguments.rtl)) {
-            if finding.failure.refusal {
-                refusals += 1;
-            } else {
-                faults += 1;
-                finding.shrink(arguments.shrink);
-            }
-            let name = format!("seed_{}", finding.seed);
-            let path = arguments.output.join(&name).with_extension("cl");
-            fs::write(&path, finding.source())?;
-            fs::write(path.with_extension("toml"), finding.case.job(&format!("{name}.cl")))?;
-            println!("{}: {}", path.display(), finding.failure);
+        next = batch.end;
+        if arguments.csmith {
+            run_csmith(batch, &arguments, &mut tally)?;
+        } else {
+            run_generated(batch, &arguments, &mut tally);
         }
-        if faults >= arguments.max_faults {
+        if tally.faults >= arguments.max_faults {
             break;
         }
     }
-    println!(
-        "{} seeds: {faults} faults, {refusals} refusals; go on with --from {next}",
-        next - arguments.from
-    );
+    let Tally { tried, faults, refusals } = tally;
+    println!("{tried} tried: {faults} faults, {refusals} refusals; go on with --from {next}");
     Ok(if faults == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn run_generated(seeds: Range<u64>, arguments: &Arguments, tally: &mut Tally) {
+    tally.tried += seeds.end - seeds.start;
+    for mut finding in run_batch(seeds, arguments.to) {
+        if !finding.failure.refusal {
+            finding.shrink(arguments.shrink);
+        }
+        tally.add(&finding.save(&arguments.output), &finding.failure);
+    }
+}
+
+fn run_csmith(seeds: Range<u64>, arguments: &Arguments, tally: &mut Tally) -> std::io::Result<()> {
+    for seed in seeds {
+        let folder =
+            tempfile::Builder::new().prefix(&format!("csmith_{seed}_")).tempdir_in(&arguments.output)?;
+        let result = csmith::run(seed, folder.path(), arguments.to);
+        tally.tried += u64::from(result != Ok(false));
+        if let Err(mut failure) = result {
+            failure.detail += &format!("\n  with {}", settings(seed).flags());
+            tally.add(&folder.keep().join("program.toml"), &failure);
+        }
+    }
+    Ok(())
 }

@@ -100,6 +100,20 @@ impl Generator {
         Some(shift + &self.set_whole(&format!("{a}[{last}]"), array.element))
     }
 
+    /// A loop that carries a pointer, and may move it only now and then, as a filter does.
+    pub(super) fn pointer_walk(&mut self) -> Option<String> {
+        let array = self.array(|array| array.writable).filter(|_| self.state.item.is_none())?;
+        let (&Shape::Buffer(param), Element::Plain(ty)) = (&array.shape, array.element) else { return None };
+        let (end, p, i) = (self.trip_count()?, self.name("p"), self.name("i"));
+        self.reserve(param, end.high + 1);
+        let body = self.with_counter(&i, &end, |this| {
+            let guard = if this.chance(0.5) { format!("if ({}) ", this.condition()) } else { String::new() };
+            format!("{ty} next = {};\n{guard}*{p}++ = next;\n", this.value(ty))
+        });
+        let head = format!("for (int {i} = 0; {i} < {}; {i}++)", end.text);
+        Some(format!("{{\n__global {ty} *{p} = {};\n{head} {{\n{body}}}\n*{p} = 7;\n}}\n", array.name))
+    }
+
     /// A block that sees a pointer into one of two arrays.
     pub(super) fn pointer_choice(&mut self) -> Option<String> {
         let alone = self.state.item.is_none();

@@ -7,7 +7,7 @@ use super::{Array, Bounded, Generator, Shape};
 use crate::shrink::or_else;
 
 /// In elements.
-const MAX_INDEX: i64 = 6000;
+pub const MAX_INDEX: i64 = 14_000;
 /// The least length of a buffer, in elements, or of each work-item's share of one.
 pub const MIN_EXTENT: i64 = 16;
 

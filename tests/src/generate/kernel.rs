@@ -1,13 +1,11 @@
 //! Whole kernels, with their arguments and launches.
 
-use weir_interp::Range;
-use weir_ir::Scalar;
+use weir_launch::Range;
 
 use super::index::MIN_EXTENT;
-use super::types::{Element, Kind, Type, UINT};
-use super::{Array, Bounded, Counter, Generator, KernelState, Scope, Shape};
+use super::types::{Element, Type, UINT};
+use super::{Array, Bounded, Case, Counter, Generator, KernelState, QUEUES, Scope, Shape, WITH_BARRIERS};
 use crate::shrink::optional;
-use crate::{Argument, Buffer, Call, Case};
 
 /// A channel, which carries a value in each iteration that passes the filter.
 struct Link {
@@ -24,7 +22,7 @@ struct BufferParam {
 
 impl Generator {
     pub(super) fn unit(mut self) -> Case {
-        match self.between(0, 19) {
+        match self.between(0, 23) {
             0..11 => self.kernel(Range::TASK, &|this| this.plain_body(true)),
             11..15 => {
                 let range = self.range();
@@ -34,6 +32,7 @@ impl Generator {
                 let range = self.range();
                 self.kernel(range, &|this| this.body_with_barriers(range));
             }
+            18..22 => self.kernel(Range::TASK, &|this| this.around(Self::regular_nests)),
             _ => self.pipeline(),
         }
         self.case
@@ -53,10 +52,9 @@ impl Generator {
     }
 
     fn kernel(&mut self, range: Range, body: &dyn Fn(&mut Self) -> String) {
-        let kernel = self.file_scope_name("k");
         let runs = range.global.iter().map(|&size| i64::from(size)).product();
         self.state = KernelState { scope: Scope { runs, ..Scope::default() }, ..KernelState::default() };
-        let sizes = [0, 1, 2, 3, 4, 5, 7, 8, 8, 13, 16, 16, 19, 32, 33, 50, 70];
+        let sizes = [0, 1, 2, 3, 4, 5, 7, 8, 8, 13, 16, 16, 19, 32, 33, 50, 70, 130, 300];
         self.state.sizes = ["n", "m"].map(|name| Bounded::exactly(name, self.pick(&sizes))).into();
         let ids = if range == Range::TASK && self.chance(0.95) { String::new() } else { self.ids(range) };
         let params = self.buffer_params();
@@ -64,21 +62,43 @@ impl Generator {
             self.table();
         }
         let body = ids + &body(self);
+        let kernel = self.file_scope_name(if body.contains("barrier(") { WITH_BARRIERS } else { "k" });
 
         let mut declarations: Vec<_> = params.iter().map(BufferParam::declaration).collect();
-        let mut arguments = self.bind(&kernel, &params);
-        for size in &self.state.sizes {
-            declarations.push(format!("int {}", size.text));
-            arguments.push(Argument::Bytes((size.high as i32).to_le_bytes().into()));
-        }
-        let [x, y, z] = range.local;
-        let attribute = match self.state.item.is_some() && self.chance(0.5) {
-            true => optional(format!("__attribute__((reqd_work_group_size({x}, {y}, {z})))\n")),
-            false => String::new(),
-        };
+        let buffers = self.bind(&kernel, &params).join(", ");
+        declarations.extend(self.state.sizes.iter().map(|size| format!("int {}", size.text)));
+        let attributes = self.kernel_attributes(range);
         self.case.source +=
-            &format!("{attribute}__kernel void {kernel}({}) {{\n{body}}}\n", declarations.join(", "));
-        self.case.calls.push(Call { kernel, range, arguments, queue: self.case.calls.len() });
+            &format!("{attributes}__kernel void {kernel}({}) {{\n{body}}}\n", declarations.join(", "));
+
+        let queue = self.seed as u32 % (u32::MAX / QUEUES) * QUEUES + self.case.launches.len() as u32;
+        let mut launch = format!("[[launch]]\nkernel = {kernel:?}\nqueue = {queue}\n");
+        if range != Range::TASK {
+            let used = ..range.dimensions as usize;
+            let (global, local, offset) = (&range.global[used], &range.local[used], &range.offset[used]);
+            launch += &format!("global = {global:?}\nlocal = {local:?}\noffset = {offset:?}\n");
+        }
+        let (n, m) = (self.state.sizes[0].high, self.state.sizes[1].high);
+        self.case.launches.push(format!("{launch}args = [{buffers}, {n}, {m}]\n"));
+        // A second launch meets whatever the first left in the hardware.
+        if !body.contains("_channel_") && self.chance(0.3) {
+            let (n, m) = (self.between(n / 2, n), self.between(m / 2, m));
+            self.case.launches.push(format!("{launch}args = [{buffers}, {n}, {m}]\n"));
+        }
+    }
+
+    fn kernel_attributes(&mut self, range: Range) -> String {
+        let [x, y, z] = range.local;
+        if self.state.item.is_none() || self.chance(0.5) {
+            return String::new();
+        }
+        let lanes = self.pick(&[2, 4]);
+        let copies = match self.features.attributes && self.chance(0.8) {
+            true if x % lanes == 0 && self.chance(0.6) => format!(", num_simd_work_items({lanes})"),
+            true if self.chance(0.3) => ", num_compute_units(2)".into(),
+            _ => String::new(),
+        };
+        optional(format!("__attribute__((reqd_work_group_size({x}, {y}, {z}){copies}))\n"))
     }
 
     /// Declares each global id less its offset, and makes it a counter.
@@ -131,8 +151,8 @@ impl Generator {
     }
 
     /// Makes the buffers. Where that is no race, two arguments may get the same one.
-    fn bind(&mut self, kernel: &str, params: &[BufferParam]) -> Vec<Argument> {
-        let mut arguments: Vec<Argument> = Vec::new();
+    fn bind(&mut self, kernel: &str, params: &[BufferParam]) -> Vec<String> {
+        let mut arguments: Vec<String> = Vec::new();
         let longest = self.state.extents.iter().copied().max().unwrap_or(0);
         for (index, BufferParam { array, .. }) in params.iter().enumerate() {
             let may_share = |other: &BufferParam| {
@@ -145,9 +165,9 @@ impl Generator {
                 Some(twin) => arguments[twin].clone(),
                 None => {
                     let elements = if self.features.aliasing { longest } else { self.state.extents[index] };
-                    let buffer = self.buffer(format!("{kernel}_{}", array.name), array.element, elements);
-                    self.case.buffers.push(buffer);
-                    Argument::Buffer(self.case.buffers.len() - 1)
+                    let name = format!("{kernel}_{}", array.name);
+                    self.buffer(&name, array.element, elements);
+                    format!("{name:?}")
                 }
             };
             arguments.push(argument);
@@ -155,22 +175,13 @@ impl Generator {
         arguments
     }
 
-    fn buffer(&mut self, name: String, element: Element, elements: i64) -> Buffer {
+    fn buffer(&mut self, name: &str, element: Element, elements: i64) {
         let (ty, count) = element.layout();
-        let (size, most) = (ty.bits / 8, self.pick(&[3, 100, i64::MAX, i64::MAX]));
-        let mut bytes = Vec::new();
-        for _ in 0..elements * i64::from(count) {
-            let number = self.between(-2000, 2000) as f64 / 700.0;
-            let bits = match (ty.kind, ty.bits) {
-                (Kind::Float, 32) => (number as f32).to_bits().into(),
-                (Kind::Float, _) => number.to_bits(),
-                _ => self.between(-most, most) as u64,
-            };
-            bytes.extend(&bits.to_le_bytes()[..size as usize]);
-        }
-        let scalar =
-            if ty.is_float() { Scalar::Float { bytes: size } } else { Scalar::Unsigned { bytes: size } };
-        Buffer { name, scalar, bytes }
+        let most = self.pick(&[3, 100, i64::MAX, i64::MAX]).min(i64::MAX >> (64 - ty.bits));
+        let (ty, most) = if ty.is_float() { (ty, 3) } else { (ty.signed(), most) };
+        let count = elements * i64::from(count);
+        self.case.buffers +=
+            &format!("{name} = {{ type = \"{ty}\", count = {count}, random = [-{most}, {most}] }}\n");
     }
 
     /// Declares variables and arrays before `middle`, and stores some of each after it.
@@ -243,7 +254,8 @@ impl Generator {
                     text += &this.set_whole(&place, tile.element);
                 }
                 this.state.scope.arrays.extend([tile.clone(), tile.clone(), tile.clone()]);
-                let barrier = "barrier(CLK_LOCAL_MEM_FENCE);\n";
+                let flags = this.pick(&["", "", "", " | CLK_GLOBAL_MEM_FENCE"]);
+                let barrier = format!("barrier(CLK_LOCAL_MEM_FENCE{flags});\n");
                 format!("{{\n{text}{barrier}{}{barrier}}}\n", this.block())
             }),
         })

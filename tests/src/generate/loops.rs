@@ -4,15 +4,12 @@ use super::types::{Element, UINT};
 use super::{Bounded, Counter, Generator, Shape, weight};
 use crate::shrink::optional;
 
-/// How often one statement may run in a launch.
-const MAX_RUNS: i64 = 2500;
-
 pub type Body<'a> = &'a dyn Fn(&mut Generator) -> String;
 
 impl Generator {
     /// Whether a loop of so many trips keeps the launch short.
     pub(super) fn affords(&self, trips: i64) -> bool {
-        self.state.scope.runs * trips <= MAX_RUNS
+        self.state.scope.runs * trips <= self.features.max_runs
     }
 
     pub(super) fn any_loop(&mut self, body: Body) -> Option<String> {
@@ -30,6 +27,16 @@ impl Generator {
             (2, &|_| Some((format!("for (int {i} = {n} - 1; {i} >= 0; {i}--) {{\n"), None))),
             (2, &|this| {
                 Some((format!("for (int {i} = 0; {i} <= {n} - 1; {i} += {}) {{\n", this.between(1, 4)), None))
+            }),
+            (3, &|this| {
+                let ty = if end.high < 256 {
+                    this.pick(&["uint", "size_t", "long", "short", "uchar"])
+                } else {
+                    "size_t"
+                };
+                let relation = this.pick(&["<", "!="]);
+                let head = format!("for ({ty} {i}_ = 0; {i}_ {relation} {n}; {i}_++) {{\nint {i} = {i}_;\n");
+                Some((head, None))
             }),
             (weight(irregular, 2), &|_| Some((format!("for (int {i} = 1; {i} < {n}; {i} *= 2) {{\n"), None))),
             (weight(irregular, 2), &|_| {
@@ -75,7 +82,9 @@ impl Generator {
     pub(super) fn trip_count(&mut self) -> Option<Bounded> {
         let end = match self.chance(0.5) {
             true => self.size(),
-            false => Bounded::constant(self.pick(&[1, 2, 3, 3, 4, 4, 5, 8, 8, 12, 16, 16, 17, 32, 64, 100])),
+            false => {
+                Bounded::constant(self.pick(&[1, 2, 3, 3, 4, 4, 5, 8, 8, 12, 16, 16, 17, 32, 64, 100, 256]))
+            }
         };
         self.affords(end.high.max(1)).then_some(end)
     }

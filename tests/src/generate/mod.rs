@@ -8,6 +8,7 @@ mod expression;
 mod index;
 mod kernel;
 mod loops;
+mod nest;
 mod statement;
 mod types;
 
@@ -15,15 +16,54 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use crate::Case;
 use types::{DOUBLE, Element, FLOAT, INT, Type, UCHAR, UINT, ULONG, USHORT};
+
+/// The launches of one seed have this many queues to themselves.
+pub const QUEUES: u32 = 4;
+
+/// How the name of a kernel with barriers starts.
+pub const WITH_BARRIERS: &str = "group";
+
+/// A source and its job.
+#[derive(Clone, Debug, Default)]
+pub struct Case {
+    /// The first, if several were joined.
+    pub seed: u64,
+    pub source: String,
+    pub(crate) buffers: String,
+    pub(crate) launches: Vec<String>,
+}
+
+impl Case {
+    /// One case in which all of these run at once.
+    pub fn join(cases: &[Case]) -> Self {
+        Self {
+            seed: cases[0].seed,
+            source: cases.iter().map(|case| &*case.source).collect(),
+            buffers: cases.iter().map(|case| &*case.buffers).collect(),
+            launches: cases.iter().flat_map(|case| case.launches.clone()).collect(),
+        }
+    }
+
+    pub fn job(&self, source_file: &str) -> String {
+        format!("source = {source_file:?}\n\n[buffers]\n{}\n{}", self.buffers, self.launches.join("\n"))
+    }
+}
 
 /// One kernel, or a few that are joined by channels. Every name at file scope holds the seed, and
 /// the source carries the marks of [`crate::shrink`] until [`finish`] has seen it.
 pub fn generate(seed: u64) -> Case {
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
     let features = Features::draw(&mut rng);
-    Generator { rng, features, seed, case: Case::default(), names: 0, state: KernelState::default() }.unit()
+    Generator {
+        rng,
+        features,
+        seed,
+        case: Case { seed, ..Case::default() },
+        names: 0,
+        state: KernelState::default(),
+    }
+    .unit()
 }
 
 /// Other compilers get queues that are long enough for the kernels to run one after another.
@@ -64,6 +104,8 @@ struct Features {
     attributes: bool,
     expression_depth: u32,
     block_length: u32,
+    /// How often one statement may run in a launch.
+    max_runs: i64,
 }
 
 impl Features {
@@ -96,6 +138,7 @@ impl Features {
             attributes: on(1.0),
             expression_depth: rng.random_range(1..=2),
             block_length: rng.random_range(1..=3),
+            max_runs: if rng.random_bool(0.2) { 12_000 } else { 2500 },
         }
     }
 }
@@ -169,6 +212,8 @@ enum Shape {
     Buffer(usize),
 }
 
+type Maker<'a, T> = &'a dyn Fn(&mut Generator) -> Option<T>;
+
 impl Generator {
     fn chance(&mut self, probability: f64) -> bool {
         self.rng.random_bool(probability)
@@ -184,7 +229,7 @@ impl Generator {
     }
 
     /// Calls one of the makers, by weight, until one gives something.
-    fn one_of<T>(&mut self, makers: &[(u32, &dyn Fn(&mut Self) -> Option<T>)]) -> T {
+    fn one_of<T>(&mut self, makers: &[(u32, Maker<T>)]) -> T {
         loop {
             let (_, make) = makers.choose_weighted(&mut self.rng, |maker| maker.0).expect("one has weight");
             if let Some(made) = make(self) {

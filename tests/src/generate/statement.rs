@@ -36,6 +36,7 @@ impl Generator {
             (nested(features.on_chip && depth > 0, 6), &|this| this.scratch_array()),
             (nested(features.pointers, 8), &|this| this.pointer_choice()),
             (nested(features.pragmas, 2), &|this| this.loop_with_safelen()),
+            (nested(features.pointers, 4), &|this| this.pointer_walk()),
             (weight(features.on_chip, 2), &|this| this.shift_register()),
             (weight(features.jumps && depth > 0, 5), &|this| this.jump()),
             (weight(features.aggregates, 3), &|this| this.aggregate_copy()),
