@@ -113,8 +113,8 @@ impl<'k> Analysis<'k> {
 
     /// An address less that of its buffer, for an access that names one argument or a memory.
     pub fn offset(&self, access: Value) -> Option<Affine> {
-        let address = self.address(access);
-        let Place::Global(params) = self.place(access)? else { return Some(address.clone()) };
+        let (place, address) = (self.place(access)?, self.address(access));
+        let Place::Global(params) = place else { return Some(address.clone()) };
         let &[param] = params.as_slice() else { return None };
         let base = address.atoms().find(|&atom| self.kernel.ops[atom].kind == OpKind::Param(param))?;
         let (times, offset) = address.divide_by_atom(base);

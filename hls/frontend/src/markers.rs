@@ -2,7 +2,7 @@
 
 pub const PREFIX: &str = "__weir_";
 /// Stands between an attribute's name and each of its strings.
-pub const SEPARATOR: char = '\x1f';
+pub const SEPARATOR: char = '\t';
 /// The attribute that makes a variable a channel.
 pub const CHANNEL: &str = "channel";
 

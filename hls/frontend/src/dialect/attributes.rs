@@ -39,7 +39,7 @@ impl Rewriter<'_> {
             (format!("annotate(\"{}{name}\"", markers::PREFIX).into_bytes(), Vec::new());
         for argument in arguments {
             if self.tokens[argument.start].kind == Kind::String {
-                text.extend(format!(" \"\\{:03o}\" ", markers::SEPARATOR as u8).bytes());
+                text.extend(format!(" \"{}\" ", markers::SEPARATOR.escape_default()).bytes());
                 text.extend(self.text(argument));
             } else {
                 numbers.extend([b", (long)(", self.text(argument), b")"].concat());
