@@ -30,6 +30,8 @@ pub struct Improver<'a> {
     pub prices: &'a Prices<'a>,
     /// The whole program's share of the device.
     pub budget: f64,
+    /// What the rest of the launch is taken to last.
+    pub other_cycles: f64,
     /// What a nest may grow to.
     pub operations: u64,
     pub notes: Vec<Note>,
@@ -64,6 +66,7 @@ impl Improver<'_> {
             tested_area: less(scaled(room, 1.0 - SECOND_WAY), before.area),
             operations: self.operations.max(before.operations),
             budget: self.budget,
+            other_cycles: self.other_cycles,
         };
         let block_bytes = self.prices.target.device.block_ram.shapes[0].depth * 4;
         let guessed_bytes = if is_first_way { allowance.rams * block_bytes / GUESS_SHARE } else { 0 };
@@ -140,7 +143,7 @@ impl Improver<'_> {
 }
 
 /// The nest as written, and the orders that the fewest steps lead to, each with its reuse in registers.
-fn variants(start: Kernel, root: LoopId) -> Vec<Variant> {
+pub fn variants(start: Kernel, root: LoopId) -> Vec<Variant> {
     let mut pending = VecDeque::from([Variant { kernel: start, steps: Vec::new() }]);
     let (mut variants, mut seen, mut effort) = (Vec::new(), HashSet::new(), 0);
     while let Some(Variant { kernel, steps }) = pending.pop_front().filter(|_| effort < ORDER_EFFORT) {
@@ -161,7 +164,7 @@ fn variants(start: Kernel, root: LoopId) -> Vec<Variant> {
 }
 
 /// It also says whether some launches take the way `slow`.
-fn build(model: &Model, plan: &Plan, slow: LoopId, apart: &BTreeSet<(u32, u32)>) -> (Kernel, bool) {
+pub fn build(model: &Model, plan: &Plan, slow: LoopId, apart: &BTreeSet<(u32, u32)>) -> (Kernel, bool) {
     let (nest, mut kernel) = (model.nest, model.nest.kernel.clone());
     let mut widths = Widths::with_default(1);
     nest.loops.iter().zip(&plan.widths).for_each(|(&id, &width)| widths[id] = width);

@@ -19,6 +19,8 @@ mod reduction;
 mod reorder;
 mod search;
 mod spread;
+#[cfg(test)]
+mod tests;
 mod tile;
 mod version;
 mod widen;
@@ -40,6 +42,8 @@ const MOST_LOOPS: usize = 40;
 const MOST_NESTS: usize = 24;
 /// The operations that a nest may grow to, for each percent of the budget.
 const OPERATIONS_PER_PERCENT: u64 = 500;
+/// The iterations a cycle that the other nests of a kernel are taken to reach.
+const TYPICAL_LANES: f64 = 32.0;
 
 struct Task {
     kernel: usize,
@@ -78,8 +82,16 @@ pub fn parallelise(program: &Program, target: &Target, budget_percent: u32) -> (
         let Task { kernel, outermost, weight } = tasks[at];
         let allowance = scaled(left, weight / tasks[at..].iter().map(|task| task.weight).sum::<f64>());
         let operations = OPERATIONS_PER_PERCENT * u64::from(budget_percent.min(100));
-        let mut improver =
-            Improver { prices: &prices, budget: budget.max(0.001), operations, notes: Vec::new() };
+        let others = tasks.iter().filter(|task| task.kernel == kernel && task.outermost != outermost);
+        let other_cycles =
+            prices.round_trip + others.map(|task| task.weight.powi(2)).sum::<f64>() / TYPICAL_LANES;
+        let mut improver = Improver {
+            prices: &prices,
+            other_cycles,
+            budget: budget.max(0.001),
+            operations,
+            notes: Vec::new(),
+        };
         left = less(left, improve_nest(&mut program.kernels[kernel], outermost, allowance, &mut improver));
         notes[kernel].extend(improver.notes);
     }

@@ -15,8 +15,8 @@ const PRICE_OF_BUDGET: f64 = 0.9;
 const PRICE_OF_TEST: f64 = 0.2;
 /// The share of an allowance that is left to that second way.
 pub const SECOND_WAY: f64 = 0.25;
-/// No launch is shorter.
-const LEAST_CYCLES: f64 = 100.0;
+/// The same for the most operations, which slow the compiler and the simulator.
+const PRICE_OF_OPERATIONS: f64 = 0.8;
 const SIZES_PER_DOUBLING: f64 = 3.0;
 const MOST_BLOCK: u32 = 4096;
 
@@ -30,6 +30,8 @@ pub struct Limits {
     pub operations: u64,
     /// The whole program's share of the device.
     pub budget: f64,
+    /// What the rest of the launch is taken to last.
+    pub other_cycles: f64,
 }
 
 impl Limits {
@@ -41,7 +43,8 @@ impl Limits {
 
     /// Lower is better.
     pub fn score(&self, model: &Model, estimate: &Estimate) -> f64 {
-        (estimate.cycles + LEAST_CYCLES).ln()
+        (estimate.cycles + self.other_cycles).ln()
+            + PRICE_OF_OPERATIONS * estimate.operations as f64 / self.operations as f64
             + PRICE_OF_BUDGET * model.prices.share(estimate.area) / self.budget
             + if estimate.is_tested { PRICE_OF_TEST } else { 0.0 }
     }
@@ -119,7 +122,7 @@ fn with_tile(model: &Model, plan: &Plan, index: usize) -> Plan {
     tidy(model, plan)
 }
 
-fn neighbours(model: &Model, plan: &Plan) -> Vec<Plan> {
+pub fn neighbours(model: &Model, plan: &Plan) -> Vec<Plan> {
     let loops = || 1..model.bodies.len();
     let doubled = |plan: &Plan, index: usize| {
         let (widths, wanted) = (&model.bodies[index].widths, (plan.widths[index] + 1).next_power_of_two());

@@ -156,12 +156,13 @@ impl Walk<'_> {
         } else {
             let in_block = f64::from(plan.depths[index]).min(iterations);
             let block = self.iterate(body, lanes, in_block, overlap)?;
+            let alone = if body.ties.is_empty() { 0.0 } else { block.busy + block.drain };
             let block = self.with_transfers(block, &blocked, index);
             let is_held =
                 |tie: &Tie| tie.access.is_none_or(|access| !self.stays_on_chip(access, index, true));
             let waits = body.ties.iter().any(|tie| tie.access.is_some() && is_held(tie));
             let (blocks, pace) =
-                (iterations / in_block, if waits { block.busy + block.drain } else { block.busy });
+                (iterations / in_block, if waits { block.busy + block.drain } else { block.busy.max(alone) });
             Run {
                 busy: blocks * pace,
                 drain: block.busy + block.drain - pace,
@@ -193,7 +194,7 @@ impl Walk<'_> {
             self.operations += count * lanes.copies(depths);
         }
         let mut own = self.accesses(body, &lanes)?;
-        let ties = if iterations > 1.0 { body.ties.as_slice() } else { &[] };
+        let ties = if self.iterations[body.depth] > 1.0 { body.ties.as_slice() } else { &[] };
         let holds_memory = !self.model.nest.kernel.loops[body.id].fresh.is_empty();
         let mut inner = Vec::with_capacity(body.children.len());
         for (place, &child) in body.children.iter().enumerate() {

@@ -156,7 +156,8 @@ impl Tile {
         };
         let overlaps =
             tile.spare_bytes(1).iter().any(|spare| spare.as_constant().is_some_and(|bytes| bytes < 0));
-        (!overlaps).then_some(tile)
+        let moves = !tile.blocked || tile.origin.atoms().any(|atom| atom == block_start());
+        (moves && !overlaps).then_some(tile)
     }
 
     /// What must not be negative for the rows of a written tile to be apart.
