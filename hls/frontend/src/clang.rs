@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use weir_ir::{Diagnostic, Position, Severity};
@@ -50,7 +50,7 @@ const LENIENCE: [&str; 6] = [
 const DIALECT: &str = include_str!("../include/dialect.h");
 
 const MAX_PREPROCESSED_BYTES: u64 = 16 << 20;
-const MAX_BITCODE_BYTES: u64 = 1 << 30;
+const MAX_MODULE_BYTES: u64 = 256 << 20;
 
 type Outcome = Result<Vec<u8>, Vec<Diagnostic>>;
 
@@ -61,20 +61,21 @@ pub(crate) struct Clang<'a> {
 }
 
 impl Clang<'_> {
-    /// Gives bitcode. `models` are further files that define functions which the source declares.
-    pub fn compile(&mut self, board: &str, models: &[impl AsRef<Path>]) -> Outcome {
+    /// Gives LLVM IR as text, since what clang makes of `annotate` may not be valid bitcode.
+    /// `models` are further files that define functions which the source declares.
+    pub fn compile(&mut self, board: &str, models: &[PathBuf]) -> Outcome {
         let headers = tempfile::tempdir()
             .and_then(|folder| fs::write(folder.path().join("ihc_apint.h"), apint_header()).map(|()| folder))
             .map_err(|error| refuse(self.path, format!("cannot write a temporary file: {error}")))?;
         let mut text = Vec::new();
-        for file in [self.path].into_iter().chain(models.iter().map(AsRef::as_ref)) {
+        for file in [self.path].into_iter().chain(models.iter().map(PathBuf::as_path)) {
             text.extend(self.preprocess(file, board, headers.path())?);
         }
         let (text, warnings) = dialect::rewrite(&text);
         self.warnings.extend(warnings);
 
         let mut command = self.command();
-        command.args(["-c", "-emit-llvm", "-O1", "-Xclang", "-disable-llvm-passes", "-ffp-contract=off"]);
+        command.args(["-S", "-emit-llvm", "-O1", "-Xclang", "-disable-llvm-passes", "-ffp-contract=off"]);
         command.args(["-g", "-fdebug-compilation-dir=.", "-cl-kernel-arg-info", "-fno-strict-aliasing"]);
         command.args([
             "-fno-finite-loops",
@@ -84,7 +85,7 @@ impl Clang<'_> {
         ]);
         command.args(LENIENCE).args(&self.flags.compiler).args(["-o", "-", "-"]);
         let input = [b"# 1 \"<weir>\" 1 3\n", DIALECT.as_bytes(), b"# 1 \"<stdin>\" 2\n", &text].concat();
-        self.run(&mut command, &input, MAX_BITCODE_BYTES)
+        self.run(&mut command, &input, MAX_MODULE_BYTES)
     }
 
     fn preprocess(&mut self, file: &Path, board: &str, headers: &Path) -> Outcome {

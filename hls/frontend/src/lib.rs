@@ -7,6 +7,7 @@ mod clang;
 mod dialect;
 mod flags;
 mod importer;
+mod library;
 pub mod markers;
 
 use std::path::Path;
@@ -18,6 +19,8 @@ use weir_ir::{Diagnostic, Position, Program, Severity};
 pub use clang::{CLANG, EXTENSIONS};
 pub use dialect::rewrite as rewrite_dialect;
 pub use importer::{Request, importer_path};
+
+pub use library::pack_library;
 
 use crate::clang::Clang;
 use crate::flags::Flags;
@@ -46,10 +49,10 @@ pub struct Loaded {
 /// Reads a `.cl`, `.ll` or `.bc` file.
 pub fn load(path: &Path, options: &Options) -> Result<Loaded, Vec<Diagnostic>> {
     let flags = Flags::parse(&options.flags).map_err(|cause| refuse(path, cause))?;
-    let contents = read(path).map_err(|error| refuse(path, format!("cannot read the file: {error}")))?;
+    let contents = read(path)?;
     let mut clang = Clang { path, flags: &flags, warnings: Vec::new() };
     let (module, is_opencl) = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("cl") => (clang.compile(&options.board, &[] as &[&Path])?, true),
+        Some("cl") => (clang.compile(&options.board, &library::models(path, &flags)?)?, true),
         Some("ll" | "bc") => (contents, false),
         _ => return Err(refuse(path, "weir reads OpenCL C (.cl) and LLVM IR (.ll, .bc)")),
     };
@@ -66,7 +69,11 @@ pub fn load(path: &Path, options: &Options) -> Result<Loaded, Vec<Diagnostic>> {
     Ok(Loaded { program, warnings })
 }
 
-fn read(path: &Path) -> io::Result<Vec<u8>> {
+fn read(path: &Path) -> Result<Vec<u8>, Vec<Diagnostic>> {
+    read_within_limit(path).map_err(|error| refuse(path, format!("cannot read the file: {error}")))
+}
+
+fn read_within_limit(path: &Path) -> io::Result<Vec<u8>> {
     let about = fs::metadata(path)?;
     if !about.is_file() {
         return Err(io::Error::other("it is not a regular file"));

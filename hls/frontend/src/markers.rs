@@ -6,6 +6,12 @@ pub const SEPARATOR: char = '\t';
 /// The attribute that makes a variable a channel.
 pub const CHANNEL: &str = "channel";
 
+/// Begins the name of the channel behind a pipe.
+pub const PIPE: &str = "__weir_pipe_";
+
+/// Begins the name of the argument that a host gives for a pipe.
+pub const UNUSED: &str = "__weir_unused_";
+
 /// A parcel is an `int` to LLVM, and stands for a value of any type.
 pub const PACK: &str = "__weir_pack";
 pub const UNPACK: &str = "__weir_unpack";
@@ -13,6 +19,8 @@ pub const READ: &str = "__weir_read";
 pub const ARRIVED: &str = "__weir_arrived";
 pub const WRITE: &str = "__weir_write";
 pub const REGISTER: &str = "__weir_register";
+/// A lookup in a table of weir's own library.
+pub const TABLE: &str = "__weir_table";
 pub const COMPUTE_ID: &str = "__weir_get_compute_id";
 /// A loop with pragmas has the first before it, and the second in it for each pragma.
 pub const BEFORE_LOOP: &str = "__weir_before_loop";

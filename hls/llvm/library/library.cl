@@ -1,4 +1,7 @@
-// The built-in functions for which libclc's code would make poor hardware. `weir_NAME_f32` stands in for
-// NAME on floats and on each lane of their vectors.
+// The built-in functions that libclc lacks, gets wrong, or has code for that would make poor
+// hardware. `weir_NAME` stands in for NAME with the same parameters, and for each lane of NAME on
+// their vectors.
+#define OVERLOAD __attribute__((overloadable))
 
-float weir_rsqrt_f32(float x) { return 1.0f / sqrt(x); }
+#include "elementary.h"
+#include "repairs.h"

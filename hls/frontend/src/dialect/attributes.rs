@@ -1,4 +1,5 @@
-//! `numbanks(2)` becomes `annotate("__weir_numbanks", 2)`. Strings join the name.
+//! `numbanks(2)` becomes `annotate("__weir_numbanks", 0, 2)`. Strings join the name. The 0 is there
+//! because clang makes invalid IR of a mix of annotations with and without numbers.
 
 use std::ops::Range;
 
@@ -14,29 +15,36 @@ const KNOWN: &str = "register memory numbanks bankwidth bank_bits singlepump dou
 
 impl Rewriter<'_> {
     pub(super) fn attributes(&mut self) {
-        for index in 0..self.tokens.len() {
-            if (self.is(index, "__attribute__") || self.is(index, "__attribute"))
-                && self.is(index + 1, "(")
-                && let Some(end) = self.closing(index + 2)
-            {
-                self.split_at_commas(index + 3..end).into_iter().for_each(|one| self.attribute(one));
+        for range in (0..self.tokens.len()).flat_map(|index| self.attribute_list(index)).collect::<Vec<_>>() {
+            if let Some(annotation) = self.annotation(range.clone()) {
+                self.replace(range, annotation);
             }
         }
     }
 
-    fn attribute(&mut self, range: Range<usize>) {
+    pub(super) fn is_attribute(&self, index: usize) -> bool {
+        (self.is(index, "__attribute__") || self.is(index, "__attribute")) && self.is(index + 1, "(")
+    }
+
+    /// The attributes after the keyword at `index`, if it is one.
+    pub(super) fn attribute_list(&self, index: usize) -> Vec<Range<usize>> {
+        let end = self.closing(index + 2).filter(|_| self.is_attribute(index));
+        end.map_or(Vec::new(), |end| self.split_at_commas(index + 3..end))
+    }
+
+    pub(super) fn annotation(&self, range: Range<usize>) -> Option<Vec<u8>> {
         let name = String::from_utf8_lossy(self.tokens[range.start].text);
         let name = name.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(&name);
         if !name.starts_with("weir_") && !KNOWN.split_whitespace().any(|known| known == name) {
-            return;
+            return None;
         }
         let arguments = match self.closing(range.start + 1) {
             None if range.len() == 1 => Vec::new(),
             Some(end) if end + 1 == range.end => self.split_at_commas(range.start + 2..end),
-            _ => return,
+            _ => return None,
         };
         let (mut text, mut numbers) =
-            (format!("annotate(\"{}{name}\"", markers::PREFIX).into_bytes(), Vec::new());
+            (format!("annotate(\"{}{name}\"", markers::PREFIX).into_bytes(), b", 0".to_vec());
         for argument in arguments {
             if self.tokens[argument.start].kind == Kind::String {
                 text.extend(format!(" \"{}\" ", markers::SEPARATOR.escape_default()).bytes());
@@ -45,6 +53,6 @@ impl Rewriter<'_> {
                 numbers.extend([b", (long)(", self.text(argument), b")"].concat());
             }
         }
-        self.replace(range, [text, numbers, b")".into()].concat());
+        Some([text, numbers, b")".into()].concat())
     }
 }

@@ -3,6 +3,10 @@
 use super::Rewriter;
 use crate::markers;
 
+pub(super) fn qualifier() -> String {
+    format!("__constant __attribute__((annotate(\"{}{}\", 0))) ", markers::PREFIX, markers::CHANNEL)
+}
+
 impl Rewriter<'_> {
     /// The word is a keyword only at file scope, and only if the file has not declared it itself.
     pub(super) fn channels(&mut self) {
@@ -13,8 +17,7 @@ impl Rewriter<'_> {
                 if !self.is_word(index + 1) {
                     return;
                 }
-                let mark = format!("__attribute__((annotate(\"{}{}\")))", markers::PREFIX, markers::CHANNEL);
-                self.replace(index..index + 1, format!("__constant {mark}"));
+                self.replace(index..index + 1, qualifier());
                 declaring = true;
             } else if declaring && (self.is(index, ",") || self.is(index, ";")) {
                 self.insert_after(index - 1, "= {}");

@@ -5,6 +5,7 @@
 
 mod attributes;
 mod channels;
+mod pipes;
 mod pragmas;
 mod tokens;
 
@@ -21,8 +22,8 @@ struct Edit {
     /// In bytes.
     replaced: Range<usize>,
     text: Vec<u8>,
-    /// The token at whose end the source goes on.
-    last: usize,
+    /// The line and column at which the source goes on.
+    resume: (u32, usize),
 }
 
 struct Rewriter<'a> {
@@ -40,6 +41,7 @@ pub fn rewrite(source: &[u8]) -> (Vec<u8>, Vec<Diagnostic>) {
     let mut rewriter = Rewriter { source, tokens, partners, edits: Vec::new(), warnings: Vec::new() };
     rewriter.attributes();
     rewriter.channels();
+    rewriter.pipes();
     rewriter.pragmas();
     rewriter.wide_integers();
     rewriter.finish()
@@ -72,15 +74,25 @@ impl<'a> Rewriter<'a> {
         &self.source[self.tokens[range.start].start..self.tokens[range.end - 1].range().end]
     }
 
+    fn end_of(&self, index: usize) -> (u32, usize) {
+        let token = self.tokens[index];
+        (token.line, token.column + token.text.len())
+    }
+
     fn replace(&mut self, range: Range<usize>, text: impl Into<Vec<u8>>) {
         let last = range.end - 1;
         let replaced = self.tokens[range.start].start..self.tokens[last].range().end;
-        self.edits.push(Edit { replaced, text: text.into(), last });
+        self.edits.push(Edit { replaced, text: text.into(), resume: self.end_of(last) });
     }
 
     fn insert_after(&mut self, last: usize, text: impl Into<Vec<u8>>) {
         let end = self.tokens[last].range().end;
-        self.edits.push(Edit { replaced: end..end, text: text.into(), last });
+        self.edits.push(Edit { replaced: end..end, text: text.into(), resume: self.end_of(last) });
+    }
+
+    fn insert_before(&mut self, index: usize, text: impl Into<Vec<u8>>) {
+        let Token { start, line, column, .. } = self.tokens[index];
+        self.edits.push(Edit { replaced: start..start, text: text.into(), resume: (line, column) });
     }
 
     fn warn(&mut self, index: usize, message: String) {
@@ -109,16 +121,15 @@ impl<'a> Rewriter<'a> {
     fn finish(mut self) -> (Vec<u8>, Vec<Diagnostic>) {
         self.edits.sort_by_key(|edit| (edit.replaced.start, edit.replaced.end));
         let (mut result, mut copied) = (Vec::new(), 0);
-        for Edit { replaced, text, last } in self.edits {
+        for Edit { replaced, text, resume: (line, column) } in self.edits {
             if replaced.start < copied {
                 continue;
             }
-            let last = self.tokens[last];
             result.extend(&self.source[copied..replaced.start]);
             result.push(b' ');
             result.extend(text);
-            result.extend(format!("\n#line {}\n", last.line).bytes());
-            result.extend(std::iter::repeat_n(b' ', (last.column + last.text.len()).min(MAX_KEPT_COLUMN)));
+            result.extend(format!("\n#line {line}\n").bytes());
+            result.extend(std::iter::repeat_n(b' ', column.min(MAX_KEPT_COLUMN)));
             copied = replaced.end;
         }
         result.extend(&self.source[copied..]);

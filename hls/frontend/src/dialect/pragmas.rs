@@ -46,7 +46,7 @@ impl Rewriter<'_> {
         };
         match before_body {
             Some(last) => {
-                self.insert_after(keyword - 1, format!("if ({}({pragma}), 0) ; else", markers::BEFORE_LOOP));
+                self.insert_before(keyword, format!("if ({}({pragma}), 0) ; else", markers::BEFORE_LOOP));
                 self.insert_after(last, [b"if (", calls.as_slice(), b"0) ; else"].concat());
             }
             // aoc puts `loop_fuse` on a block of loops.

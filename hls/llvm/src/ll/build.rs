@@ -40,6 +40,11 @@ impl Inserter {
         Val(unsafe { LLVMBuildBinOp(self.0, opcode, a.0, b.0, UNNAMED) })
     }
 
+    /// Does nothing to a value that has the type already.
+    pub fn resize_float(&self, value: Val, ty: Type) -> Val {
+        if value.ty() == ty { value } else { Val(unsafe { LLVMBuildFPCast(self.0, value.0, ty.0, UNNAMED) }) }
+    }
+
     pub fn lane(&self, vector: Val, index: Val) -> Val {
         Val(unsafe { LLVMBuildExtractElement(self.0, vector.0, index.0, UNNAMED) })
     }
@@ -90,6 +95,10 @@ fn aligned(access: Val, align: u32) -> Val {
 }
 
 impl Val {
+    pub fn set_operand(self, index: u32, value: Val) {
+        unsafe { LLVMSetOperand(self.0, index, value.0) }
+    }
+
     pub fn made_volatile(self) -> Val {
         unsafe { LLVMSetVolatile(self.0, 1) };
         self

@@ -18,6 +18,10 @@ pub struct Relocation {
 }
 
 impl Type {
+    pub fn undefined(self) -> Val {
+        Val(unsafe { LLVMGetUndef(self.0) })
+    }
+
     pub fn constant(self, value: u64) -> Val {
         Val(unsafe { LLVMConstInt(self.0, value, 0) })
     }
@@ -32,6 +36,10 @@ impl Val {
 
     pub fn signed_integer(self) -> Option<i64> {
         self.integer().map(|_| unsafe { LLVMConstIntGetSExtValue(self.0) })
+    }
+
+    pub fn real(self) -> Option<f64> {
+        (self.kind() == Kind::Float).then(|| unsafe { LLVMConstRealGetDouble(self.0, &mut 0) })
     }
 
     /// Of an integer or float constant.
@@ -57,10 +65,14 @@ impl Val {
 
     /// The text that a pointer to a constant string points to.
     pub fn string(self, layout: Layout) -> Option<Vec<u8>> {
+        Some(self.pointee(layout)?.into_iter().take_while(|&byte| byte != 0).collect())
+    }
+
+    /// The initial bytes of a variable, from where a constant pointer points to its end.
+    pub fn pointee(self, layout: Layout) -> Option<Vec<u8>> {
         let (variable, offset) = self.base_and_offset(layout)?;
         let contents = (variable.kind() == Kind::Variable).then(|| variable.initializer())??;
-        let bytes = layout.image(contents).bytes;
-        Some(bytes.get(offset as usize..)?.iter().copied().take_while(|&byte| byte != 0).collect())
+        Some(layout.image(contents).bytes.get(offset as usize..)?.to_vec())
     }
 
     /// Looks through casts and constant offsets.

@@ -162,6 +162,10 @@ impl Module {
         Type(unsafe { LLVMIntTypeInContext(self.context, bits) })
     }
 
+    pub fn float_type(&self) -> Type {
+        Type(unsafe { LLVMFloatTypeInContext(self.context) })
+    }
+
     /// The function of that name, declared now if there is none.
     pub fn declare(&self, name: &str, result: Type, parameters: &[Type]) -> Val {
         self.function(name).unwrap_or_else(|| unsafe {

@@ -6,6 +6,7 @@ use super::Lowering;
 use super::pointers::Pointer;
 use crate::Result;
 use crate::ll::{AtomicOp, Opcode, Val};
+use crate::prepare::LIBRARY_TABLE;
 
 /// Where an access goes.
 #[derive(Clone, Copy)]
@@ -34,6 +35,10 @@ impl Lowering<'_> {
             };
             // Nobody else can see a private or constant memory.
             let order = match place {
+                // libclc reads whole words past the end of a table.
+                Place::OnChip(id) if self.emit.kernel.memories[id].name.starts_with(LIBRARY_TABLE) => {
+                    Order::Speculative
+                }
                 Place::OnChip(id) if self.emit.kernel.memories[id].space != Space::Local => Order::Plain,
                 _ => site.order,
             };

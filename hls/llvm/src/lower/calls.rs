@@ -1,9 +1,10 @@
 //! The calls that inlining leaves: intrinsics, markers and `printf`. Any other is refused.
 
 use weir_frontend::markers;
-use weir_ir::{Binary, Diagnostic, Float, OpKind, Sign, Value};
+use weir_ir::{BigUint, Binary, Diagnostic, Float, OpKind, Sign, Value};
 
 use super::Lowering;
+use super::emit::ones;
 use crate::Result;
 use crate::ll::{Kind, Val};
 use crate::objects::Transfer;
@@ -64,16 +65,17 @@ impl Lowering<'_> {
                 let bits = self.scalar(parcel)?;
                 vec![self.emit.op(OpKind::Register, &[bits], self.emit.width(bits))]
             }
+            (markers::TABLE, &[row, length, index]) => vec![self.look_up(row, length, index)?],
             (markers::ARRIVED, &[parcel]) => {
                 let bits = self.scalar(parcel)?;
                 let arrived = self.emit.top_bit(bits);
                 vec![self.emit.resize(arrived, Sign::Unsigned, self.layout.bits(call.ty()))]
             }
             (markers::READ, &[blocking, channel]) => {
-                vec![self.read_channel(channel, blocking.integer() == Some(1))?]
+                vec![self.read_channel(channel, blocking)?]
             }
             (markers::WRITE, &[blocking, channel, parcel]) => {
-                let wrote = self.write_channel(channel, parcel, blocking.integer() == Some(1))?;
+                let wrote = self.write_channel(channel, parcel, blocking)?;
                 vec![self.emit.resize(wrote, Sign::Unsigned, self.layout.bits(call.ty()))]
             }
             _ => {
@@ -81,6 +83,19 @@ impl Lowering<'_> {
                 return Ok(self.work_item_function(marker, argument, call.ty()));
             }
         }))
+    }
+
+    /// In a row of signed 64-bit numbers.
+    fn look_up(&mut self, row: Val, length: Val, index: Val) -> Result<Value> {
+        let bytes = row.pointee(self.layout).unwrap_or_default();
+        let entries = bytes.as_chunks().0.iter().map(|&entry| i64::from_le_bytes(entry));
+        let entries: Vec<_> = entries.take(length.integer().unwrap_or(0) as usize).collect();
+        let width = entries.iter().map(|entry| 65 - (entry ^ entry >> 63).leading_zeros()).max().unwrap_or(1);
+        let index = self.scalar(index)?;
+        let index = self.emit.resize(index, Sign::Unsigned, entries.len().next_power_of_two().ilog2().max(1));
+        let entries = entries.into_iter().map(|entry| BigUint::from(entry as u64) & ones(width)).collect();
+        let entry = self.emit.op(OpKind::Table(entries), &[index], width);
+        Ok(self.emit.resize(entry, Sign::Signed, i64::BITS))
     }
 
     fn intrinsic(&mut self, call: Val, words: &[&str]) -> Result<Option<Vec<Value>>> {

@@ -8,11 +8,15 @@ use weir_ir::{Channel, ChannelId, Compare, OpKind, PrimaryMap, Value};
 use super::Lowering;
 use super::memories::array_shape;
 use crate::Result;
-use crate::ll::Val;
+use crate::ll::{Kind, Val};
 use crate::objects::UNKNOWN;
 
 /// An index that is not a constant gives an operation for each channel that it may choose.
 const MAX_CHOICES: u64 = 4096;
+
+/// The modes of an operation, beside 0 for one that never waits.
+const BLOCKING: u64 = 1;
+const AS_DECLARED: u64 = 2;
 
 /// Those that the kernels so far use.
 #[derive(Default)]
@@ -102,19 +106,37 @@ impl Lowering<'_> {
         Ok(result.filter(|_| width > 0).unwrap_or_else(|| self.emit.constant(0u8, width.max(1))))
     }
 
-    pub(super) fn read_channel(&mut self, address: Val, blocking: bool) -> Result<Value> {
+    /// The variable behind an address, and whether an operation in that mode waits for it.
+    fn channel_variable(&self, address: Val, mode: Val) -> Result<(Val, bool)> {
         let origin = self.objects.of(address).into_iter().find_map(|object| self.objects.all[object].origin);
-        let variable = origin.filter(|origin| origin.kind() == crate::ll::Kind::Variable);
+        let variable = origin.filter(|origin| origin.kind() == Kind::Variable);
         let variable = variable.ok_or_else(|| self.refuse("the first argument is not a channel"))?;
-        let width = 8 * self.layout.bytes(array_shape(variable.value_type()).0) as u32 + u32::from(!blocking);
-        self.on_channels(address, &[], width, |channel| OpKind::ChannelRead { channel, blocking })
+        let is_declared_blocking = self.annotations.of(variable).iter().any(|found| found.name == "blocking");
+        Ok((
+            variable,
+            mode.integer() == Some(BLOCKING) || mode.integer() == Some(AS_DECLARED) && is_declared_blocking,
+        ))
     }
 
-    pub(super) fn write_channel(&mut self, address: Val, parcel: Val, blocking: bool) -> Result<Value> {
-        let data = self.scalar(parcel)?;
-        self.on_channels(address, &[data], u32::from(!blocking), |channel| OpKind::ChannelWrite {
-            channel,
-            blocking,
+    /// Gives the value, and on top whether it arrived.
+    pub(super) fn read_channel(&mut self, address: Val, mode: Val) -> Result<Value> {
+        let (variable, blocking) = self.channel_variable(address, mode)?;
+        let width = 8 * self.layout.bytes(array_shape(variable.value_type()).0) as u32 + u32::from(!blocking);
+        let read =
+            self.on_channels(address, &[], width, |channel| OpKind::ChannelRead { channel, blocking })?;
+        let arrived = self.emit.truth(true);
+        Ok(if blocking && mode.integer() == Some(AS_DECLARED) {
+            self.emit.concat(&[read, arrived])
+        } else {
+            read
         })
+    }
+
+    /// Gives whether it wrote.
+    pub(super) fn write_channel(&mut self, address: Val, parcel: Val, mode: Val) -> Result<Value> {
+        let (data, (_, blocking)) = (self.scalar(parcel)?, self.channel_variable(address, mode)?);
+        let kind = |channel| OpKind::ChannelWrite { channel, blocking };
+        let wrote = self.on_channels(address, &[data], u32::from(!blocking), kind)?;
+        Ok(if blocking { self.emit.truth(true) } else { wrote })
     }
 }

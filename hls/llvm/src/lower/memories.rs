@@ -107,7 +107,7 @@ impl Lowering<'_> {
         });
         match declared {
             (name, span) if name.is_empty() => ("unnamed".to_owned(), span),
-            (name, span) => (name.trim_start_matches(markers::PREFIX).to_owned(), span),
+            (name, span) => (name.trim_start_matches(markers::PIPE).to_owned(), span),
         }
     }
 

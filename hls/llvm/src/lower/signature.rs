@@ -1,6 +1,6 @@
 //! A kernel's name, attributes and parameters.
 
-use weir_frontend::Request;
+use weir_frontend::{Request, markers};
 use weir_ir::{Kernel, KernelAttributes, OpKind, Param, ParamKind, Scalar, Value};
 
 use super::memories::LOCAL_ADDRESS_SPACE;
@@ -54,7 +54,7 @@ fn parameter(
     let text = |kind: &str| info(kind).and_then(Val::node_text);
     let unnamed =
         || Some(value.name()).filter(|name| !name.is_empty()).unwrap_or_else(|| format!("arg{index}"));
-    let name = text("name").unwrap_or_else(unnamed);
+    let name = text("name").unwrap_or_else(unnamed).trim_start_matches(markers::UNUSED).to_owned();
     let type_name = text("type").unwrap_or_else(|| value.ty().text());
     let base_type = text("base_type").unwrap_or_default();
     if base_type.starts_with("image") && base_type.ends_with("_t") || base_type == "sampler_t" {

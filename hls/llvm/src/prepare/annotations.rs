@@ -72,7 +72,7 @@ fn read(operands: &[Val], layout: Layout) -> Option<(Val, Annotation)> {
     let numbers = arguments.and_then(Val::initializer).map_or(Vec::new(), |fields| {
         let number =
             |field: Val| field.signed_integer().map_or_else(|| word::low(&field.bits()), |n| n as u64);
-        (0..layout.members(fields.ty()).len()).map(|index| number(fields.member(index))).collect()
+        (1..layout.members(fields.ty()).len()).map(|index| number(fields.member(index))).collect()
     });
     Some((operands[0].uncast(), Annotation { name: words.next()?, texts: words.collect(), numbers }))
 }

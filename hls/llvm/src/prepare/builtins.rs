@@ -30,7 +30,7 @@ const FENCES: [&str; 6] = [
 const ONLY_HIDDEN_MEMORY: u64 = 0b1100;
 
 /// A mangled function's own name, and the codes of its parameters.
-fn demangle(name: &str) -> Option<(&str, &str)> {
+pub fn demangle(name: &str) -> Option<(&str, &str)> {
     let rest = name.strip_prefix("_Z")?.trim_start_matches('L');
     let (length, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
     rest.split_at_checked(length.parse().ok()?)
@@ -52,7 +52,14 @@ pub fn describe(function: Val) {
     let is = |others: &[&str]| others.iter().any(|&other| markers::name(other) == Some(marker));
     function.add_attribute("nounwind", 0);
     if QUERIES.contains(&marker)
-        || is(&[markers::PACK, markers::UNPACK, markers::REGISTER, markers::ARRIVED, markers::COMPUTE_ID])
+        || is(&[
+            markers::PACK,
+            markers::UNPACK,
+            markers::REGISTER,
+            markers::ARRIVED,
+            markers::COMPUTE_ID,
+            markers::TABLE,
+        ])
     {
         function.remove_attribute(None, "convergent");
         function.calls().into_iter().for_each(|call| call.remove_call_attribute("convergent"));
@@ -134,6 +141,10 @@ impl Site<'_> {
             }
             ("fabs" | "floor" | "ceil" | "trunc" | "rint" | "round", [_]) if is_float => {
                 self.intrinsic(&format!("llvm.{name}"), all)
+            }
+            ("pow", &[x, y]) if y.real() == Some(2.0) => self.insert.binary(Opcode::LLVMFMul, x, x),
+            ("clz", &[x]) if !is_float => {
+                self.intrinsic("llvm.ctlz", &[x, self.module.integer_type(1).constant(0)])
             }
             ("min" | "fmin", [_, _]) => self.intrinsic(min, all),
             ("max" | "fmax", [_, _]) => self.intrinsic(max, all),

@@ -7,6 +7,7 @@ mod annotations;
 mod builtins;
 mod calls;
 mod library;
+mod lifetimes;
 mod packing;
 
 use weir_frontend::Request;
@@ -14,6 +15,7 @@ use weir_ir::{Diagnostic, Position, Span};
 
 pub use annotations::{Annotation, Annotations};
 pub use builtins::source_name;
+pub use library::LIBRARY_TABLE;
 
 use crate::Result;
 use crate::cfg::Cfg;
@@ -35,7 +37,7 @@ pub struct Prepared {
 }
 
 pub fn prepare(request: &Request, bytes: &[u8], sources: &mut Sources) -> Result<Prepared> {
-    let module = Module::parse(bytes).map_err(|message| syntax_error(&request.source, &message))?;
+    let module = Module::parse(bytes).map_err(|message| syntax_error(request, &message))?;
     calls::refuse_intrinsics_as_values(&module, sources)?;
     let annotations = annotations::take(&module);
     verify(&module, sources)?;
@@ -52,21 +54,24 @@ pub fn prepare(request: &Request, bytes: &[u8], sources: &mut Sources) -> Result
     library::link(&module, sources)?;
     set_attributes(&module, &kernels);
 
+    lifetimes::simplify(&module);
     module.run_passes(BEFORE_INLINING);
     calls::check_inlining(&kernels, sources)?;
     module.run_passes(CLEAN_UP);
+    kernels.iter().copied().for_each(lifetimes::remove_undefined_stores);
     if !kernels.iter().all(|&kernel| Cfg::new(kernel).is_reducible()) {
         module.run_passes(MAKE_REDUCIBLE);
     }
     Ok(Prepared { module, kernels, annotations })
 }
 
-fn syntax_error(file: &str, message: &str) -> Box<Diagnostic> {
+fn syntax_error(request: &Request, message: &str) -> Box<Diagnostic> {
     let first = message.lines().next().unwrap_or_default();
     let (place, cause) = first.split_once("error: ").unwrap_or(("", first));
-    let mut numbers = place.split(':').filter_map(|number| number.parse().ok());
+    let mut numbers =
+        place.split(':').filter_map(|number| number.parse().ok()).filter(|_| !request.is_opencl);
     let (line, column) = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
-    Box::new(Diagnostic::error(Position { file: file.to_owned(), line, column }, cause))
+    Box::new(Diagnostic::error(Position { file: request.source.clone(), line, column }, cause))
 }
 
 fn verify(module: &Module, sources: &mut Sources) -> Result<()> {
@@ -140,7 +145,4 @@ fn set_attributes(module: &Module, kernels: &[Val]) {
                 .for_each(|at| function.remove_attribute(Some(at), "noalias"));
         }
     }
-    // Each end of a lifetime makes `break` and `continue` pass through a shared block.
-    let ends = module.functions().filter(|function| function.name().starts_with("llvm.lifetime.end"));
-    ends.flat_map(Val::calls).for_each(Val::erase);
 }

@@ -1,0 +1,4 @@
+//! Source files go through the whole front end, and then run in the interpreter.
+
+mod builtins;
+mod support;
