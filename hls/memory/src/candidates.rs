@@ -18,6 +18,8 @@ use crate::traffic::Words;
 /// An access is cut into no more words than this, unless an attribute asks for it.
 const MOST_PIECES: u64 = 64;
 const MOST_GAPS: usize = 4;
+/// With no more words than this, an array is offered every plain layout, whatever its accesses suggest.
+const FEW_WORDS: u64 = 16;
 
 /// Widest first.
 pub fn word_sizes(algebra: &Algebra, array: &Array) -> Vec<u64> {
@@ -33,8 +35,9 @@ pub fn word_sizes(algebra: &Algebra, array: &Array) -> Vec<u64> {
     }
     let largest = array.uses.iter().map(|access| access.bytes).max().unwrap_or(1);
     let narrowest = (narrowest as u64).max((largest / MOST_PIECES).next_power_of_two()).min(WIDEST_WORD);
-    let widest = together.into_values().max().unwrap_or(1).min(array.memory.bytes).next_power_of_two();
-    let widest = widest.clamp(narrowest, WIDEST_WORD);
+    let bytes = array.memory.bytes;
+    let widest = together.into_values().max().filter(|_| bytes > FEW_WORDS * narrowest).unwrap_or(bytes);
+    let widest = widest.min(bytes).next_power_of_two().clamp(narrowest, WIDEST_WORD);
     (narrowest.ilog2()..=widest.ilog2()).rev().map(|bits| 1 << bits).collect()
 }
 
@@ -91,7 +94,23 @@ pub fn layouts(array: &Array, words: &Words, word_bytes: u64) -> Vec<Layout> {
             }
         }
     }
+    if total <= FEW_WORDS {
+        found.extend(plain_layouts(bytes, word_bytes));
+    }
     found.into_iter().collect()
+}
+
+/// Those of one axis, and those of two bank bits.
+fn plain_layouts(bytes: u64, word_bytes: u64) -> impl Iterator<Item = Layout> {
+    let total = bytes.div_ceil(word_bytes);
+    let along =
+        move |stride| (2..=total.div_ceil(stride).next_power_of_two()).map(move |n| vec![(stride, n)]);
+    let bits = total.next_power_of_two().ilog2();
+    let pairs = (0..bits).flat_map(|high| (0..high).map(move |low| vec![(1 << low, 2), (1 << high, 2)]));
+    (1..total)
+        .flat_map(along)
+        .chain(pairs)
+        .filter_map(move |axes| Layout::new(bytes, word_bytes, &axes, None))
 }
 
 /// Numbers of banks for so many lanes: exactly enough, one more, and the powers of two around and below.
@@ -105,7 +124,8 @@ fn declared_strides(array: &Array, word_bytes: u64) -> Vec<u64> {
     let mut strides = vec![1];
     let mut bytes = array.memory.element_bytes;
     for &extent in array.memory.shape.iter().rev() {
-        strides.extend((bytes > word_bytes && bytes % word_bytes == 0).then_some(bytes / word_bytes));
+        strides
+            .extend((bytes > word_bytes && bytes.is_multiple_of(word_bytes)).then_some(bytes / word_bytes));
         bytes = bytes.saturating_mul(extent);
     }
     strides.dedup();

@@ -18,6 +18,7 @@ mod explore;
 mod forward;
 mod layout;
 mod mapped;
+mod merge;
 mod plan;
 mod planner;
 mod ports;
@@ -61,6 +62,5 @@ pub fn map(kernel: &Kernel, files: &[String], target: &Target) -> Result<Mapped,
     let Rewritten { kernel, dependences, memories } =
         rewrite::rewrite(&algebra, &wirings, &prepared.dependences, target);
     let reports = wirings.iter().map(|wiring| planner.describe(wiring)).collect();
-    let warnings = planner.arrays.iter().flat_map(|array| array.constraints.warnings.clone()).collect();
-    Ok(Mapped { kernel, dependences, memories, reports, warnings })
+    Ok(Mapped { kernel, dependences, memories, reports, warnings: planner.warnings() })
 }

@@ -11,7 +11,7 @@ use crate::choose::{self, Resources};
 use crate::search::{self, Goal, Scored, Search};
 use crate::stages::{on_chip, sort_into_stages};
 use crate::wiring::Wiring;
-use crate::{forward, report};
+use crate::{forward, merge, report};
 
 /// Speed may take this share of what the shell leaves. The rest is for the logic and the FIFOs.
 const COMFORTABLE_PERCENT: u64 = 80;
@@ -22,6 +22,7 @@ pub struct Prepared {
     pub dependences: Vec<Dependence>,
     stages: SecondaryMap<Value, usize>,
     forwarded_loads: SecondaryMap<MemoryId, usize>,
+    unmerged: Vec<(MemoryId, String)>,
 }
 
 impl Prepared {
@@ -30,15 +31,16 @@ impl Prepared {
         let mut dependences = analysis.dependences();
         let forwardings = forward::find(&analysis, &dependences, target);
         let mut kernel = kernel.clone();
+        if !forwardings.is_empty() {
+            forward::apply(&mut kernel, &forwardings, &mut dependences);
+        }
+        let unmerged = merge::merge(&mut kernel);
         let mut forwarded_loads = SecondaryMap::new();
         for memory in forwardings.iter().filter_map(|forwarding| on_chip(&kernel, forwarding.load)) {
             forwarded_loads[memory] += 1;
         }
-        if !forwardings.is_empty() {
-            forward::apply(&mut kernel, &forwardings, &mut dependences);
-        }
         let stages = sort_into_stages(&mut kernel, &dependences);
-        Self { kernel, dependences, stages, forwarded_loads }
+        Self { kernel, dependences, stages, forwarded_loads, unmerged }
     }
 }
 
@@ -89,6 +91,14 @@ impl<'a> Planner<'a> {
             .find_map(|limits| choose::solve(&self.arrays, &options, limits, self.target));
         let picks = picks.ok_or_else(|| self.too_large(&options, all))?;
         Ok(options.iter().zip(picks).map(|(options, pick)| options[pick].clone()).collect())
+    }
+
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        let unmerged = self.prepared.unmerged.iter().map(|(id, text)| {
+            let memory = &self.prepared.kernel.memories[*id];
+            Diagnostic::warning(memory.span.position(self.files), format!("`{}`: {text}", memory.name))
+        });
+        unmerged.chain(self.arrays.iter().flat_map(|array| array.constraints.warnings.clone())).collect()
     }
 
     pub fn describe(&self, wiring: &Wiring) -> weir_report::Memory {

@@ -124,7 +124,7 @@ impl Search<'_> {
         options
     }
 
-    fn options_of(&self, words: &Words, layout: &Layout, traffic: &Traffic, goal: Goal) -> Vec<Scored> {
+    pub fn options_of(&self, words: &Words, layout: &Layout, traffic: &Traffic, goal: Goal) -> Vec<Scored> {
         let array = self.array;
         let mut kinds: IndexMap<&[Demand], u64> = IndexMap::new();
         for demands in

@@ -106,6 +106,10 @@ impl Sketch {
         self.shape.iter().product()
     }
 
+    pub fn bytes(&self) -> u64 {
+        self.element_bytes * self.elements()
+    }
+
     pub fn random(seed: u64, longest: u64) -> Self {
         let rng = &mut ChaCha8Rng::seed_from_u64(seed);
         let element_bytes = *[1, 2, 3, 4, 4, 4, 6, 8, 12, 20].choose(rng).unwrap();
@@ -161,7 +165,7 @@ impl Sketch {
     }
 
     pub fn kernel(&self) -> Kernel {
-        let (size, bytes) = (self.element_bytes, self.element_bytes * self.elements());
+        let (size, bytes) = (self.element_bytes, self.bytes());
         let mut text = Text::default();
         let [input, output] = [0, 1].map(|index| text.op(64, format!("param {index}")));
         let work = |text: &mut Text, round: &str| {
