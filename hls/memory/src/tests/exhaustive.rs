@@ -12,6 +12,7 @@ use crate::planner::{Planner, Prepared};
 use crate::search::{self, Goal, Search};
 use crate::traffic::{Traffic, Words};
 
+const INSTANCES: usize = 24;
 const MOST_BANKS: u64 = 8;
 const MOST_WORDS: u64 = 16;
 
@@ -46,7 +47,7 @@ fn the_planner_finds_the_least_cost() {
     });
     let small = small.filter(|sketch| sketch.element_bytes.is_power_of_two());
     let mut misses = Vec::new();
-    for sketch in small.take(std::env::var("N").map_or(24, |n| n.parse().unwrap())) {
+    for sketch in small.take(INSTANCES) {
         let prepared = Prepared::new(&sketch.kernel(), &target);
         let analysis = Analysis::new(&prepared.kernel);
         let mut algebra = Algebra::new(&analysis);

@@ -61,26 +61,3 @@ fn each_plan_of_a_sweep_is_what_its_attributes_give() {
         }
     }
 }
-
-#[test]
-fn scratch_timing() {
-    for (n, kind) in [(64u64, 0), (256, 0), (1024, 0), (64, 1), (256, 1), (64, 2), (256, 2), (256, 3)] {
-        let t = (0..n).map(|l| match kind {
-            0 => Touch::read(Index::Linear { step: 1, start: l }),
-            1 => Touch::read(Index::Linear { step: 1, start: l / 16 * 64 + l % 16 }),
-            2 => Touch { writes: l % 2 == 1, ..Touch::read(Index::Linear { step: n, start: l / 2 }) },
-            _ => Touch::read(Index::Data),
-        });
-        let k = Sketch::of_ints(&[64, 64], 8, t).kernel();
-        let start = std::time::Instant::now();
-        let m = crate::map(&k, &[], &target()).unwrap();
-        println!(
-            "{n} {kind} {:?} {} ops {} -> {} {:?}",
-            start.elapsed(),
-            m.reports[0].attributes,
-            k.ops.len(),
-            m.kernel.ops.len(),
-            m.reports[0].area
-        );
-    }
-}
