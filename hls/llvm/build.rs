@@ -17,6 +17,7 @@ fn main() {
     let status = Command::new("clang-19")
         .args(["-target", "nvptx64--", "-nogpulib", "-cl-std=CL1.2", "-ffp-contract=off", "-Wall", "-Wextra"])
         .args(["-Werror", "-O1", "-Xclang", "-disable-llvm-passes", "-c", "-emit-llvm", "library/library.cl"])
+        .args(["-Xclang", "-fexperimental-max-bitint-width=130"])
         .args(["-I".as_ref(), folder.as_os_str(), "-o".as_ref(), folder.join("library.bc").as_os_str()])
         .status()
         .expect("weir needs clang-19");
