@@ -165,6 +165,11 @@ impl<'k> Analysis<'k> {
         &self.low_forms[self.kernel.ops[access].args[1]].affine
     }
 
+    /// How many low bits of the address [`Analysis::address`] gives.
+    pub fn address_bits(&self, access: Value) -> u32 {
+        self.low_forms[self.kernel.ops[access].args[1]].bits
+    }
+
     /// A power of two that divides the address of an enabled access.
     pub fn alignment(&self, access: Value) -> u32 {
         let op = &self.kernel.ops[access];

@@ -3,8 +3,10 @@
 mod build;
 mod copy;
 mod dead;
+mod decide;
 mod fold;
 mod induction;
+mod narrow;
 mod places;
 mod registers;
 mod simplify;
@@ -34,7 +36,7 @@ fn normalise_kernel(source: &Kernel, files: &[String]) -> Result<Kernel, Diagnos
     if kernel.per_work_item {
         kernel = compacted(&work_items::lower(&kernel));
     }
-    Ok(kernel)
+    Ok(compacted(&decide::decide(&kernel)))
 }
 
 /// What the pragmas of a normalised program asked for in vain.
@@ -64,7 +66,8 @@ pub fn simplify(kernel: &Kernel) -> Kernel {
 }
 
 /// Gives each value the bits that it needs, and each operation the form that suits hardware. It
-/// keeps what [`simplify`] keeps.
-pub fn narrow(kernel: &Kernel, _global_address_bits: u32) -> Kernel {
-    simplified(kernel, Style::Wiring)
+/// keeps what [`simplify`] keeps, so strides and dependences, which are hard to see afterwards, can
+/// be taken from its argument.
+pub fn narrow(kernel: &Kernel, global_address_bits: u32) -> Kernel {
+    narrow::narrow(kernel, global_address_bits)
 }

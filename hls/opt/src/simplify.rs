@@ -17,7 +17,9 @@ pub(crate) enum Style {
     /// Effects are numbered anew too, which shrinks the table after many of them have gone.
     Compact,
     KeepEffects,
-    /// As `KeepEffects`, for the back end: loops stay, and wires are spelled out.
+    /// As `KeepEffects`, and a loop of one iteration stays a loop.
+    KeepLoops,
+    /// As `KeepLoops`, for the back end: wires are spelled out.
     Wiring,
 }
 
@@ -217,7 +219,7 @@ impl Rebuild<'_> {
     }
 
     fn may_dissolve(&self, it: &Loop) -> bool {
-        self.style != Style::Wiring
+        matches!(self.style, Style::Compact | Style::KeepEffects)
             && !it.pragmas.distinct_buffers
             && it.fresh.iter().all(|&memory| self.old.memories[memory].copies == 1)
             && !it.body.iter().any(|&stmt| {
