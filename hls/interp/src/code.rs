@@ -179,6 +179,8 @@ pub struct Site {
     pub op: Value,
     /// From the operation's address.
     pub offset: u64,
+    /// The bits in which the offset is added: a wide access may start before its memory.
+    pub address_mask: u64,
     pub bytes: usize,
     pub region: Option<Region>,
     /// Indices into `Code::promises`.

@@ -101,7 +101,7 @@ impl Context<'_, '_> {
                     let bytes = if is_set(r, it.enable) { self.world.memory.tail(address) } else { &mut [] };
                     r[it.data as usize] = match bytes.get(..site.bytes) {
                         Some(bytes) => to_word(bytes),
-                        None => partly_junk(bytes, site, code.junk),
+                        None => self.partly_junk(site, is_set(r, it.enable).then_some(address), private),
                     };
                 }
                 Instruction::StoreGlobal(it) if is_set(r, it.enable) => {
@@ -118,11 +118,10 @@ impl Context<'_, '_> {
                     r[it.data as usize] = match bytes.get(..site.bytes) {
                         Some(bytes) => to_word(bytes),
                         None => {
-                            let junk = partly_junk(bytes, site, code.junk);
                             if is_set(r, it.enable) && !self.is_speculative(site) {
                                 return Err(self.out_of_bounds(site, address));
                             }
-                            junk
+                            self.partly_junk(site, is_set(r, it.enable).then_some(address), private)
                         }
                     };
                 }
@@ -218,6 +217,18 @@ impl Context<'_, '_> {
         general.result.write(registers, eval(&op.kind, &args, op.width).iter_u64_digits());
     }
 
+    /// A load that is not enabled, or of which only some bytes lie in bounds.
+    fn partly_junk(&mut self, site: &Site, address: Option<u64>, private: &mut [u8]) -> u64 {
+        let mut bytes = self.code.junk.to_le_bytes();
+        if let Some(address) = address {
+            for (at, byte) in (0..).zip(&mut bytes[..site.bytes]) {
+                let tail = self.tail(site, address.wrapping_add(at) & site.address_mask, private);
+                *byte = tail.first().copied().unwrap_or(*byte);
+            }
+        }
+        to_word(&bytes[..site.bytes])
+    }
+
     fn is_speculative(&self, site: &Site) -> bool {
         self.kernel.ops[site.op].kind.access().is_some_and(|access| access.order == Order::Speculative)
     }
@@ -271,7 +282,7 @@ impl<'a> Context<'a, '_> {
     #[inline(always)]
     pub fn locate(&self, transfer: Transfer, registers: &[u64]) -> (&'a Site, u64) {
         let site = &self.code.sites[transfer.site as usize];
-        (site, registers[transfer.address as usize].saturating_add(site.offset))
+        (site, registers[transfer.address as usize].wrapping_add(site.offset) & site.address_mask)
     }
 }
 
@@ -297,10 +308,4 @@ fn binary(registers: &mut [u64], op: Binary, it: Operands) {
 fn compare(registers: &mut [u64], op: Compare, it: Operands) {
     let holds = word::compare(op, registers[it.a as usize], registers[it.b as usize], it.width);
     registers[it.to as usize] = holds.into();
-}
-
-/// A load of which only the first bytes, if any, lie in bounds.
-#[inline(always)]
-fn partly_junk(in_bounds: &[u8], site: &Site, junk: u64) -> u64 {
-    (to_word(in_bounds) | junk << (8 * in_bounds.len())) & word::mask(8 * site.bytes as u32)
 }

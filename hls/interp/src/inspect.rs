@@ -79,7 +79,7 @@ impl Context<'_, '_> {
         };
         let fault = match &access.place {
             _ if access.order == Order::Speculative => return Ok(()),
-            _ if !(address - site.offset).is_multiple_of(access.align.into()) => {
+            _ if !address.wrapping_sub(site.offset).is_multiple_of(access.align.into()) => {
                 "is not as aligned as it says"
             }
             Place::Global(params) if !params.iter().any(in_buffer_of) => {

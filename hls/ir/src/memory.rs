@@ -29,7 +29,8 @@ pub enum Place {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Order {
     Plain,
-    /// A load that the source might not have made. Out of bounds it gives any value.
+    /// A load that the source might not have made. Its bytes that are out of bounds, at either end,
+    /// have any value.
     Speculative,
     /// Keeps program order with every other such access, across work-items too, and is never
     /// cached, merged or dropped. An atomic is such a load and store.

@@ -73,7 +73,9 @@ impl Compiler<'_> {
         let region = if let Place::OnChip(memory) = access.place { Some(self.region(memory)) } else { None };
         let promises = self.promises_about(&access.place, access.order);
         let inspect = self.code.audit || !promises.is_empty();
-        let site = Site { op, offset: (low / 8).into(), bytes: width as usize / 8, region, promises };
+        let address_mask = weir_ir::word::mask(self.kernel.width(self.kernel.ops[op].args[1]).clamp(32, 64));
+        let site =
+            Site { op, offset: (low / 8).into(), address_mask, bytes: width as usize / 8, region, promises };
         let address = self.low(self.kernel.ops[op].args[1]);
         let transfer = Transfer { enable, address, data, site: push(&mut self.code.sites, site) };
         self.code.instructions.extend(inspect.then_some(Instruction::Inspect(transfer)));
