@@ -40,7 +40,8 @@ lint:
 	shellcheck .ci/run
 
 bench: build
-	target/release/weir-bench
+	target/release/weir-bench --chart docs/bench.svg
+	target/release/weir-bench tests/polybench/*.toml
 
 # Fresh seeds each time. A failure is shrunk and left in target/fuzz.
 FROM ?= $(shell date +%s)

@@ -30,6 +30,13 @@ impl Target {
         Picoseconds(1_000_000 / self.clock_mhz)
     }
 
+    /// The most that the board's memory moves, over all banks.
+    pub fn bytes_per_cycle(&self) -> f64 {
+        let memory = &self.board.memory;
+        let ports = memory.interleaved_banks() * u64::from(memory.banks[0].beat_bytes());
+        (memory.max_bandwidth as f64 / f64::from(self.clock_mhz)).min(ports as f64)
+    }
+
     /// What the user should hear where the board's device has no table of its own.
     pub fn warning(&self) -> Option<String> {
         let Board { name, part, .. } = &*self.board;

@@ -95,9 +95,12 @@ pub fn prepare(path: &Path, settings: &Settings) -> Result<(Trial, Contents), Fa
     Ok((trial, wanted))
 }
 
-/// A figure of a benchmark in `bench/anchors.csv`.
+/// A figure of a benchmark in an `anchors.csv`.
 pub fn anchor(kernel: &str, column: &str) -> Option<u64> {
-    let mut rows = include_str!("../bench/anchors.csv").lines().map(|line| line.split(','));
-    let column = rows.next()?.position(|title| title == column)?;
-    rows.find(|row| row.clone().next() == Some(kernel))?.nth(column)?.parse().ok()
+    let tables = [include_str!("../bench/anchors.csv"), include_str!("../polybench/anchors.csv")];
+    tables.into_iter().find_map(|table| {
+        let mut rows = table.lines().map(|line| line.split(','));
+        let column = rows.next()?.position(|title| title == column)?;
+        rows.find(|row| row.clone().next() == Some(kernel))?.nth(column)?.parse().ok()
+    })
 }

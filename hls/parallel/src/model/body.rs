@@ -125,7 +125,7 @@ impl<'a> Surveyor<'a> {
         let index = |id| nest.loops.iter().position(|&other| other == id).expect("a loop of the nest");
         let (trips, obstacle) = (nest.analysis.trips(id), nest.obstacle(id));
         let most = obstacle.map_or(MOST_LANES, |(_, most)| most).clamp(1, MOST_LANES);
-        let most = most.min(trips.at_most.unwrap_or(1).clamp(1, MOST_LANES).next_power_of_two());
+        let most = most.min(self.sizes.most_trips(id).clamp(1, MOST_LANES).next_power_of_two());
         let is_useful = |&width: &u64| match trips.constant {
             Some(count) => {
                 let is_least = width == 1 || count.div_ceil(width) < count.div_ceil(width - 1);

@@ -342,6 +342,10 @@ impl Walk<'_> {
         }
         let has_flags = scope.is_some_and(|candidate| !candidate.tile.filled);
         let spreads = site.spreads && !has_flags;
+        if site.scattered != 0 {
+            self.area += logic(60.0 + 2.0 * bits, 60.0 + 2.0 * bits) * copies as u64;
+            self.operations += 20 * copies as u64;
+        }
         let ports = self.ports(array, own);
         ports.rows = ports.rows.max(copies / apart);
         ports.row_bits = ports.row_bits.max(bits);

@@ -44,14 +44,14 @@ pub fn resources(area: Area) -> [u64; 4] {
 
 impl<'t> Prices<'t> {
     pub fn new(target: &'t Target) -> Self {
-        let (memory, bank) = (&target.board.memory, &target.board.memory.banks[0]);
+        let bank = &target.board.memory.banks[0];
         let word_bytes = f64::from(bank.beat_bytes());
-        let allowed = memory.max_bandwidth as f64 / f64::from(target.clock_mhz) / word_bytes;
+
         Self {
             target,
             word_bytes,
             line_words: if bank.fixed_latency { 1.0 } else { LINE_WORDS },
-            words_per_cycle: allowed.clamp(0.01, memory.interleaved_banks() as f64),
+            words_per_cycle: (target.bytes_per_cycle() / word_bytes).max(0.01),
             round_trip: f64::from(bank.latency) + UNIT_LATENCY,
             is_dram: !bank.fixed_latency,
             operators: RefCell::default(),

@@ -1,15 +1,18 @@
 //! Typical values for the sizes that only a launch knows. They steer choices, and never results.
 
-use weir_analysis::Affine;
+use weir_analysis::{Affine, Stride};
 use weir_ir::{Binary, Exit, Launch, LoopId, OpKind, Sign, Value};
 
-use crate::nest::Nest;
+use crate::emit::is_true;
+use crate::nest::{Nest, own_ops};
 
 /// By how many loops of unknown length lie one inside another.
 const SIZES: [f64; 5] = [16384.0, 16384.0, 256.0, 128.0, 64.0];
 /// For a loop whose length comes from data.
 const SHORT_TRIPS: f64 = 8.0;
 const WHILE_TRIPS: f64 = 16.0;
+/// A size that is taken from another, as in `n - m`, is this much of it.
+const MARGIN: f64 = 1.0 / 16.0;
 const DEEPEST_EXPRESSION: u32 = 8;
 
 pub struct Sizes<'a> {
@@ -57,8 +60,20 @@ impl<'a> Sizes<'a> {
                 self.value(count, DEEPEST_EXPRESSION).filter(|&n| n >= 1.0).unwrap_or(SHORT_TRIPS)
             }
         };
-        let most = trips.at_most.map_or(f64::MAX, |most| most as f64);
-        trips.constant.map_or(typical.min(most), |count| count as f64).max(1.0)
+        trips.constant.map_or(typical.min(self.most_trips(id) as f64), |count| count as f64).max(1.0)
+    }
+
+    /// A loop that walks an on-chip array is taken to end with it.
+    pub fn most_trips(&self, id: LoopId) -> u64 {
+        let nest = self.nest;
+        let within = own_ops(nest.kernel, id).filter_map(|access| {
+            let bytes = nest.kernel.memories[nest.memory(access)?].bytes;
+            let Stride::Constant(stride) = nest.analysis.stride(access, id) else { return None };
+            bytes
+                .checked_div(stride.unsigned_abs())
+                .filter(|_| is_true(nest.kernel, nest.kernel.ops[access].args[0]))
+        });
+        within.chain(nest.analysis.trips(id).at_most).min().unwrap_or(u64::MAX)
     }
 
     pub fn form(&self, form: &Affine) -> f64 {
@@ -67,11 +82,11 @@ impl<'a> Sizes<'a> {
 
     fn sum(&self, form: &Affine, fuel: u32) -> Option<f64> {
         form.terms().try_fold(form.constant as f64, |sum, (term, coefficient)| {
-            Some(
-                sum + term
-                    .iter()
-                    .try_fold(coefficient as f64, |product, &atom| Some(product * self.value(atom, fuel)?))?,
-            )
+            let product = term
+                .iter()
+                .try_fold(coefficient as f64, |product, &atom| Some(product * self.value(atom, fuel)?))?;
+            let is_margin = coefficient < 0 && term.iter().all(|&atom| self.nest.variance[atom] == 0);
+            Some(sum + if is_margin { product * MARGIN } else { product })
         })
     }
 

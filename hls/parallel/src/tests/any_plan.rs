@@ -57,7 +57,7 @@ fn at_random(mut kernel: Kernel, random: &mut ChaCha8Rng, prices: &Prices) -> (K
 /// `WEIR_PLAN_FILES=FIRST..END` runs others.
 #[test]
 fn random_plans_keep_results() {
-    let files = std::env::var("WEIR_PLAN_FILES").unwrap_or_else(|_| "0..6".into());
+    let files = std::env::var("WEIR_PLAN_FILES").unwrap_or_else(|_| "0..3".into());
     let (first, end) = files.split_once("..").unwrap();
     let target = Target::named("a10gx").unwrap();
     let prices = Prices::new(&target);

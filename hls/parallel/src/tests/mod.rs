@@ -1,4 +1,5 @@
 mod any_plan;
+mod choices;
 mod nests;
 
 use weir_interp::{Buffers, Launch, Range};

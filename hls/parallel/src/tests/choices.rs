@@ -1,0 +1,125 @@
+//! What the optimiser chooses by itself, and what it says of it.
+
+use weir_boards::Target;
+use weir_interp::Range;
+use weir_ir::{Float, OpKind, Program, Stmt};
+
+use super::{Call, PARAMETERS, difference, normalised, outcome};
+use crate::parallelise;
+
+struct Chosen {
+    before: Program,
+    after: Program,
+    notes: String,
+}
+
+fn choose(restrict: &str, budget: u32, body: &str) -> Chosen {
+    let before =
+        normalised(&format!("__kernel void k({}) {{\n{body}\n}}", PARAMETERS.replace('R', restrict)));
+    let (after, notes) = parallelise(&before, &Target::named("a10gx").unwrap(), budget);
+    Chosen { before, after, notes: format!("{notes:?}") }
+}
+
+impl Chosen {
+    fn agrees(&self, buffers: [usize; 3], sizes: [u32; 2]) {
+        let call = Call { buffers, sizes, range: Range::TASK };
+        let [got, expected] = [&self.after, &self.before].map(|program| outcome(program, call).unwrap());
+        assert_eq!(difference(&got, &expected), None, "{call:?}");
+    }
+
+    fn says(&self, words: &str) {
+        assert!(self.notes.contains(words), "{}", self.notes);
+    }
+
+    fn count(&self, kind: &OpKind) -> usize {
+        let (kernel, mut count) = (&self.after.kernels[0], 0);
+        kernel
+            .walk(|stmt, _| count += usize::from(matches!(stmt, Stmt::Op(v) if kernel.ops[v].kind == *kind)));
+        count
+    }
+}
+
+const APART: [usize; 3] = [0, 1, 2];
+const PRODUCT: &str = "for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) {
+    float sum = 0;
+    for (int k = 0; k < m; k++) sum += (float)(a[i * m + k] & 255) * as_float(b[k * m + j] | 0x3f000000);
+    c[i * m + j] = as_int(sum);
+}";
+
+#[test]
+fn a_stream_stops_at_the_bandwidth_whatever_the_budget() {
+    let chosen =
+        choose("restrict", 90, "for (int i = 0; i < n; i++) c[i] = as_int(as_float(a[i]) + as_float(b[i]));");
+    assert!((8..=16).contains(&chosen.count(&OpKind::Float(Float::Add))));
+    chosen.says("the bandwidth of global memory");
+    [0, 1, 15, 16, 17, 1000].into_iter().for_each(|n| chosen.agrees(APART, [n, 0]));
+}
+
+#[test]
+fn float_sums_keep_their_order_and_lanes_follow_the_budget() {
+    let [small, large] = [2, 10].map(|budget| choose("restrict", budget, PRODUCT));
+    let sums = |chosen: &Chosen| chosen.count(&OpKind::Float(Float::Add));
+    assert!(1 < sums(&small) && sums(&small) <= 30 && sums(&large) >= 2 * sums(&small));
+    small.says("raise `--budget`");
+    [[1, 1], [33, 37]].into_iter().for_each(|sizes| large.agrees(APART, sizes));
+}
+
+#[test]
+fn no_budget_changes_nothing() {
+    let chosen = choose("restrict", 0, PRODUCT);
+    assert_eq!(chosen.after, chosen.before);
+}
+
+#[test]
+fn one_buffer_passed_twice_takes_the_slower_way() {
+    let chosen = choose("", 25, "for (int i = 0; i < n; i++) c[i + 1] = a[i] ^ b[i];");
+    chosen.says("declare `a`, `b`, `c` `restrict`");
+    [APART, [2, 1, 2], [0, 0, 0]].into_iter().for_each(|buffers| chosen.agrees(buffers, [100, 0]));
+}
+
+#[test]
+fn a_size_beyond_its_tile_takes_the_slower_way() {
+    let steps = "for (int t = 0; t < m; t++) {
+        for (int i = 1; i < n; i++) b[i] = c[i - 1] ^ c[i + 1];
+        for (int i = 1; i < n; i++) c[i] = b[i] / 2;
+    }";
+    let chosen = choose("restrict", 25, steps);
+    chosen.says("if a test at launch finds that it fits");
+    [0, 2, 100, 8190, 8191, 8192, 8193, 16000].into_iter().for_each(|n| chosen.agrees(APART, [n, 3]));
+}
+
+#[test]
+fn each_lane_of_a_histogram_has_its_own_bins() {
+    let chosen = choose(
+        "restrict",
+        25,
+        "int bins[128];
+        for (int i = 0; i < 128; i++) bins[i] = i;
+        for (int i = 0; i < n; i++) bins[a[i] & 127]++;
+        for (int i = 0; i < 128; i++) c[i] = bins[i];",
+    );
+    assert!(chosen.after.kernels[0].memories.len() >= 8);
+    [0, 5, 3001].into_iter().for_each(|n| chosen.agrees(APART, [n, 0]));
+}
+
+#[test]
+fn a_tuned_loop_stays_as_written() {
+    for pragma in ["unroll 1", "unroll 4", "ii 2"] {
+        let chosen =
+            choose("restrict", 25, &format!("#pragma {pragma}\nfor (int i = 0; i < n; i++) c[i] = a[i];"));
+        assert_eq!(chosen.after, chosen.before);
+        chosen.says("a pragma says how to build it");
+    }
+}
+
+#[test]
+fn a_recurrence_is_named() {
+    let chosen = choose(
+        "restrict",
+        25,
+        "float total = 0;\nfor (int i = 0; i < n; i++) total += as_float(a[i]);\nc[0] = total;",
+    );
+    assert_eq!(chosen.after, chosen.before);
+    chosen.says("a recurrence through `total`");
+    chosen.says("-ffp-reassociate");
+}
