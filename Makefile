@@ -48,5 +48,6 @@ FROM ?= $(shell date +%s)
 fuzz: build
 	target/release/weir-fuzz --from $(FROM) --count 30000
 	target/release/weir-fuzz --from $(FROM) --count 3000 --to rtl
+	target/release/weir-fuzz --from $(FROM) --count 1000 --memories --to rtl
 	target/release/weir-fuzz --from $(FROM) --count 1000 --csmith
 	target/release/weir-fuzz --from $(FROM) --count 240 --csmith --to rtl

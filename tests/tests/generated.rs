@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use weir_tests::campaign::{Depth, batches, run_batch};
+use weir_tests::generate::FIRST_MEMORY_SEED;
 use weir_tests::{csmith, scratch};
 
 fn check(seeds: Range<u64>, depth: Depth) {
@@ -25,6 +26,11 @@ fn the_verilog_passes_lint() {
 #[test]
 fn the_hardware_gives_the_results() {
     check(248..272, Depth::Rtl);
+}
+
+#[test]
+fn on_chip_arrays_give_the_results_under_any_attributes() {
+    check(FIRST_MEMORY_SEED..FIRST_MEMORY_SEED + 24, Depth::Rtl);
 }
 
 #[test]

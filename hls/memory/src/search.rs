@@ -19,7 +19,7 @@ use crate::traffic::{Demand, Traffic, Words};
 /// every machine.
 const EFFORT: usize = 60_000;
 /// A second clock lengthens every load and is hard to meet, so it counts as this much slower.
-const PUMPING_LOSS: f64 = 1.0 / 8.0;
+const PUMPING_LOSS: f64 = 1.0 / 4.0;
 /// Loops that share a port lose no time that counts where one runs less than this share of the launch.
 const NEGLIGIBLE: f64 = 1.0 / 16.0;
 /// A port of its own for such a loop is still worth this many block RAMs.

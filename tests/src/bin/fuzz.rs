@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use weir_tests::campaign::{Depth, batches, run_batch, settings};
-use weir_tests::generate::{finish, generate};
+use weir_tests::generate::{FIRST_MEMORY_SEED, finish, generate};
 use weir_tests::{Failure, csmith};
 
 /// Compares random kernels on this CPU, in the interpreter after each stage, and in RTL.
@@ -24,6 +24,9 @@ struct Arguments {
     /// Csmith's C programs instead of generated OpenCL.
     #[arg(long)]
     csmith: bool,
+    /// Kernels that try element types, access patterns and attributes on on-chip arrays.
+    #[arg(long, conflicts_with = "csmith")]
+    memories: bool,
     /// How many simpler kernels to try for each fault.
     #[arg(long, default_value_t = 100)]
     shrink: usize,
@@ -54,7 +57,8 @@ impl Tally {
 
 fn main() -> std::io::Result<ExitCode> {
     let arguments = Arguments::parse();
-    let seeds = arguments.from..arguments.from + arguments.count;
+    let first = if arguments.memories { arguments.from | FIRST_MEMORY_SEED } else { arguments.from };
+    let seeds = first..first + arguments.count;
     if arguments.print {
         seeds.for_each(|seed| println!("{}", finish(&generate(seed).source)));
         return Ok(ExitCode::SUCCESS);

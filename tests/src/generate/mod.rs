@@ -8,6 +8,7 @@ mod expression;
 mod index;
 mod kernel;
 mod loops;
+mod memories;
 mod nest;
 mod statement;
 mod types;
@@ -16,6 +17,7 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+pub use memories::FIRST_SEED as FIRST_MEMORY_SEED;
 use types::{DOUBLE, Element, FLOAT, INT, Type, UCHAR, UINT, ULONG, USHORT};
 
 /// The launches of one seed have this many queues to themselves.
@@ -53,6 +55,9 @@ impl Case {
 /// One kernel, or a few that are joined by channels. Every name at file scope holds the seed, and
 /// the source carries the marks of [`crate::shrink`] until [`finish`] has seen it.
 pub fn generate(seed: u64) -> Case {
+    if seed >= FIRST_MEMORY_SEED {
+        return memories::generate(seed);
+    }
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
     let features = Features::draw(&mut rng);
     Generator {
