@@ -1,7 +1,9 @@
 //! The FIFOs that join everything elastic.
 
-use crate::RtlFile;
+use weir_boards::{Area, Device, Logic};
+
 use crate::cell::fixed_rtl;
+use crate::{Cell, RtlFile};
 
 /// The files of `weir_tokens`, `weir_fifo` and `weir_deep_fifo`.
 pub fn files() -> Vec<RtlFile> {
@@ -10,4 +12,95 @@ pub fn files() -> Vec<RtlFile> {
         fixed_rtl!("flow", "weir_fifo"),
         fixed_rtl!("flow", "weir_deep_fifo"),
     ]
+}
+
+/// The cycles from a push to `valid`.
+pub const REORDER_LATENCY: u32 = 3;
+
+/// A FIFO with `clk`, `reset`, `push`, `room`, `pop` and `valid`, and if it has a width, `push_data`
+/// and `pop_data`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Fifo {
+    pub width: u32,
+    /// The words that it takes before `room` falls.
+    pub depth: u32,
+    /// The words that it takes after that.
+    pub slack: u32,
+    /// The words that it holds after reset.
+    pub initial: u32,
+}
+
+impl Fifo {
+    fn address_bits(&self) -> u32 {
+        (self.depth + self.slack).next_power_of_two().ilog2().max(1)
+    }
+
+    /// The same with all the depth that costs next to nothing more.
+    pub fn rounded_up(self, device: &Device) -> Self {
+        let least = device.lut_ram.shapes.iter().map(|shape| shape.depth as u32).min().unwrap_or(0);
+        Self { depth: (1 << self.address_bits()).max(least) - self.slack, ..self }
+    }
+
+    /// Then it has `busy` too, and `valid` comes a cycle later.
+    pub fn is_in_block_ram(&self, device: &Device) -> bool {
+        needs_block_ram(1 << self.address_bits(), self.width, device)
+    }
+
+    pub fn cell(&self, device: &Device) -> Cell {
+        let bits = self.address_bits();
+        let slack = (1 << bits) - self.depth;
+        let mut parameters = vec![("ADDRESS_BITS", bits), ("SLACK", slack), ("INITIAL", self.initial)];
+        let mut area = counters(1, bits + 3);
+        let module = match self.width {
+            0 => "weir_tokens",
+            width => {
+                parameters.insert(0, ("WIDTH", width));
+                area += counters(2, bits) + storage(bits, width, device);
+                if self.is_in_block_ram(device) { "weir_deep_fifo" } else { "weir_fifo" }
+            }
+        };
+        let needed = |file: &RtlFile| file.module == module || file.module == "weir_tokens";
+        cell(module, &parameters, files().into_iter().filter(needed).collect(), area)
+    }
+}
+
+/// The module `weir_reorder`, with `1 << address_bits` slots.
+pub fn reorder(width: u32, address_bits: u32, device: &Device) -> Cell {
+    let area =
+        counters(5, address_bits + 1) + counters(2, 1 << address_bits) + storage(address_bits, width, device);
+    let files = vec![fixed_rtl!("flow", "weir_reorder"), fixed_rtl!("flow", "weir_tokens")];
+    cell("weir_reorder", &[("WIDTH", width), ("ADDRESS_BITS", address_bits)], files, area)
+}
+
+/// The module `weir_delay`.
+pub fn delay(width: u32, cycles: u32, device: &Device) -> Cell {
+    let bits = cycles.next_power_of_two().ilog2();
+    let area =
+        counters(2, bits) + storage(bits, width, device) + Area { ffs: width.into(), ..Area::default() };
+    let parameters = [("WIDTH", width), ("CYCLES", cycles), ("ADDRESS_BITS", bits)];
+    cell("weir_delay", &parameters, vec![fixed_rtl!("flow", "weir_delay")], area)
+}
+
+fn cell(module: &str, parameters: &[(&'static str, u32)], files: Vec<RtlFile>, area: Area) -> Cell {
+    let parameters = parameters.iter().map(|&(name, value)| (name, value.into())).collect();
+    Cell { module: module.to_owned(), parameters, files, area }
+}
+
+fn needs_block_ram(depth: u64, width: u32, device: &Device) -> bool {
+    /// In blocks of LUT RAM, one behind the other.
+    const DEEPEST: u64 = 2;
+    width > 0 && device.lut_ram.blocks(depth, 1) > DEEPEST
+}
+
+fn storage(address_bits: u32, width: u32, device: &Device) -> Area {
+    let depth = 1 << address_bits;
+    if needs_block_ram(depth, width, device) {
+        return device.block_ram.area(depth, width);
+    }
+    let inputs = device.lut_ram.blocks(depth, 1) as u32;
+    device.lut_ram.area(depth, width) + device.logic(Logic::Mux { inputs }, width).area
+}
+
+fn counters(count: u32, bits: u32) -> Area {
+    Area { luts: bits.into(), ffs: bits.into(), ..Area::default() } * count.into()
 }

@@ -7,6 +7,7 @@ pub mod fifo;
 pub mod global;
 pub mod harness;
 pub mod manifest;
+pub mod netlist;
 pub mod probe;
 pub mod ram;
 

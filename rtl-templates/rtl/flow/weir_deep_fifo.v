@@ -4,7 +4,8 @@
 module weir_deep_fifo #(
     parameter WIDTH = 1,
     parameter ADDRESS_BITS = 1,
-    parameter SLACK = 0
+    parameter SLACK = 0,
+    parameter INITIAL = 0  // words, of any value, that it holds after reset
 ) (
     input  wire             clk,
     input  wire             reset,
@@ -16,6 +17,8 @@ module weir_deep_fifo #(
     output reg              valid,
     output wire             busy
 );
+  localparam integer AT_RESET = INITIAL;
+
   (* no_rw_check *) reg [WIDTH-1:0] words[0:(1<<ADDRESS_BITS)-1];
   reg [ADDRESS_BITS-1:0] head, tail;
   wire stored;
@@ -25,7 +28,8 @@ module weir_deep_fifo #(
 
   weir_tokens #(
       .ADDRESS_BITS(ADDRESS_BITS),
-      .SLACK(SLACK)
+      .SLACK(SLACK),
+      .INITIAL(INITIAL)
   ) fill (
       .clk  (clk),
       .reset(reset),
@@ -43,7 +47,7 @@ module weir_deep_fifo #(
   always @(posedge clk)
     if (reset) begin
       head  <= 0;
-      tail  <= 0;
+      tail  <= AT_RESET[ADDRESS_BITS-1:0];
       valid <= 1'b0;
     end else begin
       if (push) tail <= tail + 1'b1;

@@ -5,7 +5,8 @@
 module weir_fifo #(
     parameter WIDTH = 1,
     parameter ADDRESS_BITS = 1,  // DEPTH is 2 ** ADDRESS_BITS
-    parameter SLACK = 0
+    parameter SLACK = 0,
+    parameter INITIAL = 0  // words, of any value, that it holds after reset
 ) (
     input  wire             clk,
     input  wire             reset,
@@ -16,6 +17,8 @@ module weir_fifo #(
     output wire [WIDTH-1:0] pop_data,
     output wire             valid
 );
+  localparam integer AT_RESET = INITIAL;
+
   reg [WIDTH-1:0] words[0:(1<<ADDRESS_BITS)-1];
   reg [ADDRESS_BITS-1:0] head, tail;
 
@@ -23,7 +26,8 @@ module weir_fifo #(
 
   weir_tokens #(
       .ADDRESS_BITS(ADDRESS_BITS),
-      .SLACK(SLACK)
+      .SLACK(SLACK),
+      .INITIAL(INITIAL)
   ) fill (
       .clk  (clk),
       .reset(reset),
@@ -38,7 +42,7 @@ module weir_fifo #(
   always @(posedge clk)
     if (reset) begin
       head <= 0;
-      tail <= 0;
+      tail <= AT_RESET[ADDRESS_BITS-1:0];
     end else begin
       if (push) tail <= tail + 1'b1;
       if (pop) head <= head + 1'b1;
