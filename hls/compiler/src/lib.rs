@@ -4,8 +4,10 @@ use std::path::Path;
 
 use weir_boards::Target;
 pub use weir_frontend::Loaded;
+use weir_hardware::Hardware;
 use weir_ir::{Diagnostic, Program};
-use weir_report::Report;
+use weir_memory::Mapped;
+use weir_report::{Note, Report};
 use weir_rtl::RtlFile;
 use weir_rtl::manifest::Manifest;
 
@@ -50,7 +52,61 @@ pub fn compile(path: &Path, options: &Options) -> Result<Design, Vec<Diagnostic>
     compile_loaded(load(path, options)?, options).map_err(|error| vec![error])
 }
 
-pub fn compile_loaded(loaded: Loaded, _options: &Options) -> Result<Design, Diagnostic> {
-    weir_opt::normalise(&loaded.program)?;
-    Err(Diagnostic::bug("this build has no back end"))
+pub fn compile_loaded(loaded: Loaded, options: &Options) -> Result<Design, Diagnostic> {
+    build(optimise(loaded, options, &mut |_, _| {})?, options)
+}
+
+/// A program that is ready for the back end.
+pub struct Optimised {
+    loaded: Loaded,
+    narrowed: Program,
+    mapped: Vec<Mapped>,
+    /// For each kernel.
+    notes: Vec<Vec<Note>>,
+}
+
+/// The stages that work on the loop IR. `watch` is shown the program after each, with its name.
+pub fn optimise(
+    mut loaded: Loaded,
+    options: &Options,
+    watch: &mut dyn FnMut(&'static str, &Program),
+) -> Result<Optimised, Diagnostic> {
+    let target = &options.target;
+    let mut program = weir_opt::normalise(&loaded.program)?;
+    loaded.warnings.extend(weir_opt::warnings(&program));
+    watch("normalise", &program);
+
+    let mut notes = Vec::new();
+    if !options.literal {
+        (program, notes) = weir_parallel::parallelise(&program, target, options.budget_percent);
+        watch("parallelise", &program);
+    }
+
+    let mapped = program.kernels.iter().map(|kernel| weir_memory::map(kernel, &program.files, target));
+    let mapped = mapped.collect::<Result<Vec<_>, _>>()?;
+    loaded.warnings.extend(mapped.iter().flat_map(|mapped| mapped.warnings.clone()));
+    program.kernels = mapped.iter().map(|mapped| mapped.kernel.clone()).collect();
+    watch("map", &program);
+
+    for kernel in &mut program.kernels {
+        *kernel = weir_opt::narrow(kernel, weir_rtl::global::address_bits(target));
+    }
+    watch("narrow", &program);
+    Ok(Optimised { loaded, narrowed: program, mapped, notes })
+}
+
+/// The back end.
+pub fn build(optimised: Optimised, options: &Options) -> Result<Design, Diagnostic> {
+    let Optimised { loaded: Loaded { program: mut source, warnings }, narrowed, mapped, notes } = optimised;
+    let Hardware { rtl, mut manifest, mut report } =
+        weir_hardware::build(&narrowed, &mapped, &options.target)?;
+    report.kernels.iter_mut().zip(notes).for_each(|(kernel, notes)| kernel.parallelism = notes);
+    for ((kernel, built), entry) in
+        source.kernels.iter_mut().zip(&narrowed.kernels).zip(&mut manifest.kernels)
+    {
+        entry.single_work_item = !kernel.per_work_item;
+        // The hardware may have room for only so many work-items.
+        kernel.attributes.max_group_size = built.attributes.max_group_size;
+    }
+    Ok(Design { source, rtl, manifest, report, warnings })
 }

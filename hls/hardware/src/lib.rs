@@ -1,1 +1,64 @@
-//! From the loop IR to a netlist.
+//! From the loop IR to hardware: static inside, elastic between.
+//!
+//! A kernel is lowered to dataflow, and each body divided into clusters that never stall. Links join
+//! the clusters; each cluster is modulo scheduled; and each link is sized for the full rate.
+
+mod cluster;
+mod costs;
+mod emit;
+mod graph;
+mod interleave;
+mod links;
+mod lower;
+mod pace;
+mod plan;
+mod precedence;
+mod queues;
+mod report;
+mod system;
+mod timetable;
+mod units;
+
+use weir_analysis::Analysis;
+use weir_boards::Target;
+use weir_ir::{Diagnostic, Kernel, Program};
+use weir_memory::Mapped;
+use weir_report::Report;
+use weir_rtl::RtlFile;
+use weir_rtl::manifest::Manifest;
+
+use crate::costs::Operators;
+use crate::plan::Plan;
+use crate::system::System;
+
+pub struct Hardware {
+    pub rtl: Vec<RtlFile>,
+    pub manifest: Manifest,
+    pub report: Report,
+}
+
+struct Input<'k> {
+    /// What is built.
+    kernel: &'k Kernel,
+    mapped: &'k Mapped,
+    /// Of the mapped kernel, whose addresses are still plain to see.
+    analysis: Analysis<'k>,
+    files: &'k [String],
+    target: &'k Target,
+}
+
+/// Each of the program's kernels is the narrowed form of the mapped one in the same place.
+pub fn build(program: &Program, mapped: &[Mapped], target: &Target) -> Result<Hardware, Diagnostic> {
+    let operators = Operators::new(target);
+    let mut system = System::new(program, target)?;
+    let mut reports = Vec::new();
+    for (kernel, mapped) in program.kernels.iter().zip(mapped) {
+        let input =
+            Input { kernel, mapped, analysis: Analysis::new(&mapped.kernel), files: &program.files, target };
+        let plan = Plan::best(&input, &operators, &program.channels)?;
+        let loops = report::loops(&plan)?;
+        let ledger = emit::kernel(&plan, &operators, &mut system);
+        reports.push(report::kernel(&plan, loops, &ledger));
+    }
+    Ok(system.finish(reports))
+}

@@ -75,9 +75,11 @@ impl Precedence {
         (vertex < self.node_count).then(|| graph.level_of(NodeId::new(vertex)))
     }
 
-    /// The nodes that follow one directly.
+    /// The nodes that follow one directly, within its iteration.
     pub fn users(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
-        let arcs = self.arcs[node.index()].iter().filter(|arc| !arc.is_control && arc.to < self.node_count);
+        let arcs = self.arcs[node.index()]
+            .iter()
+            .filter(|arc| !arc.is_control && arc.back.is_none() && arc.to < self.node_count);
         arcs.map(|arc| NodeId::new(arc.to))
     }
 }

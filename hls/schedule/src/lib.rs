@@ -34,7 +34,7 @@ pub struct Task {
     pub port: Option<usize>,
 }
 
-/// Within an iteration, `from` is less than `to`.
+/// Where data flows, `from` is less than `to`.
 #[derive(Clone, Copy, Debug)]
 pub struct Edge {
     pub from: usize,
@@ -129,9 +129,12 @@ pub fn schedule(problem: &Problem) -> Schedule {
         }
     }
     let limit = if ii > asked { limit } else { Limit::None };
-    let mut schedule = Schedule { stages, ii, interval: interval_at(ii), turns, bound, limit };
-    if let Some(stages) = program::save_registers(problem, &schedule) {
+    Schedule { stages, ii, interval: interval_at(ii), turns, bound, limit }
+}
+
+/// Moves tasks so that the fewest bits wait in registers.
+pub fn refine(problem: &Problem, schedule: &mut Schedule) {
+    if let Some(stages) = program::save_registers(problem, schedule) {
         schedule.stages = stages;
     }
-    schedule
 }

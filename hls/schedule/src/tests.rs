@@ -23,7 +23,8 @@ fn solve(tasks: &[Task], edges: &[Edge]) -> Schedule {
         budget: Picoseconds(1000),
         ..Problem::default()
     };
-    let found = schedule(&problem);
+    let mut found = schedule(&problem);
+    refine(&problem, &mut found);
     assert_eq!(check(&problem, &found), Ok(()));
     found
 }
@@ -102,7 +103,8 @@ fn random_problems_get_right_schedules() {
                 problem.edges.push(carried(to, rng.random_range(0..=to), rng.random_range(1..3)));
             }
         }
-        let found = schedule(&problem);
+        let mut found = schedule(&problem);
+        refine(&problem, &mut found);
         assert_eq!(check(&problem, &found), Ok(()), "{problem:?}");
         assert!(found.bound <= found.ii);
     }

@@ -12,6 +12,7 @@ use cranelift_entity::SecondaryMap;
 use weir_ir::{BigUint, Binary, Exit, Float, Kernel, LoopId, MemoryId, OpKind, Span, Stmt, Unary, Value};
 
 use self::effects::Effect;
+pub use self::effects::FLAG;
 use crate::Input;
 use crate::graph::{ALWAYS, Graph, Interleaving, Kind, LevelId, LinkId, NodeId, ROOT};
 
@@ -32,6 +33,7 @@ struct Lowering<'k> {
     entered: HashMap<(LevelId, NodeId), NodeId>,
     held: HashMap<(LevelId, NodeId), NodeId>,
     left: HashMap<NodeId, NodeId>,
+    inverses: HashMap<NodeId, NodeId>,
     effects: BTreeMap<Value, Effect>,
     /// The blocking channel operations, in program order.
     blocking: Vec<Value>,
@@ -54,6 +56,7 @@ pub fn lower(input: &Input, interleavings: &SecondaryMap<LoopId, Interleaving>) 
         entered: HashMap::new(),
         held: HashMap::new(),
         left: HashMap::new(),
+        inverses: HashMap::new(),
         effects: BTreeMap::new(),
         blocking: Vec::new(),
         accesses: BTreeMap::new(),
@@ -164,7 +167,10 @@ impl Lowering<'_> {
     }
 
     fn not(&mut self, bit: NodeId) -> NodeId {
-        self.pure(OpKind::Unary(Unary::Not), &[bit], 1)
+        let known = self.inverses.get(&bit).copied();
+        let inverse = known.unwrap_or_else(|| self.pure(OpKind::Unary(Unary::Not), &[bit], 1));
+        self.inverses.insert(bit, inverse);
+        inverse
     }
 
     fn and(&mut self, a: NodeId, b: NodeId) -> NodeId {

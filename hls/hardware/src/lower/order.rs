@@ -30,7 +30,7 @@ impl Lowering<'_> {
 
         // The innermost level at which something waits for each effect, or each waits for a write.
         let (mut awaited, mut refreshed) = (BTreeMap::new(), BTreeMap::new());
-        let deepen = |levels: &mut BTreeMap<Value, LevelId>, value, level| {
+        let deepen = |levels: &mut BTreeMap<Value, LevelId>, value, level: LevelId| {
             levels.entry(value).and_modify(|known: &mut LevelId| *known = level.max(*known)).or_insert(level);
         };
         for Precedence { earlier, later, level, .. } in precedences.iter().chain(&unpipelined) {
@@ -99,7 +99,7 @@ impl Lowering<'_> {
             earlier.extend(from);
             later.insert(to);
         }
-        let precedence = |((level, distance, ..), (earlier, later))| Precedence {
+        let precedence = |((level, distance, _, _, _), (earlier, later))| Precedence {
             earlier,
             later,
             level,

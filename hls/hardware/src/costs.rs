@@ -1,0 +1,214 @@
+//! The time and area that each node takes.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use cranelift_entity::SecondaryMap;
+use weir_boards::{Area, Family, Logic, Picoseconds, Target, Timing};
+use weir_ir::{Binary, OpKind, Unary, Value};
+use weir_rtl::Operator;
+use weir_rtl::arithmetic::{Arithmetic, operator};
+use weir_rtl::fifo::Fifo;
+
+use crate::graph::{Graph, Kind, LinkId, LinkKind, NodeId};
+use crate::plan::Plan;
+use crate::queues::Queue;
+
+#[derive(Clone, Copy, Default)]
+pub struct Cost {
+    pub timing: Timing,
+    pub area: Area,
+    /// The node whose lookup tables also do this one's work.
+    pub merged_into: Option<NodeId>,
+    /// Of on-chip memory, numbered across the kernel.
+    pub port: Option<Port>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Port {
+    /// Its place among the mapped memories.
+    pub memory: usize,
+    pub number: usize,
+}
+
+type Shape = (Arithmetic, Vec<u32>, u32);
+
+/// Designs each operator once.
+pub struct Operators<'t> {
+    target: &'t Target,
+    known: RefCell<HashMap<Shape, Rc<Operator>>>,
+}
+
+impl<'t> Operators<'t> {
+    pub fn new(target: &'t Target) -> Self {
+        Self { target, known: RefCell::default() }
+    }
+
+    /// The operator that computes a node, if it takes one.
+    pub fn of(&self, graph: &Graph, id: NodeId) -> Option<Rc<Operator>> {
+        let node = &graph.nodes[id];
+        let arithmetic = match &node.kind {
+            Kind::Pure(kind) => Arithmetic::of(kind)?,
+            Kind::MultiplyAdd => Arithmetic::MultiplyAdd,
+            _ => return None,
+        };
+        let widths = node.args.iter().map(|&arg| graph.nodes[arg].width).collect();
+        let design =
+            |(arithmetic, widths, width): &Shape| Rc::new(operator(arithmetic, widths, *width, self.target));
+        Some(
+            self.known
+                .borrow_mut()
+                .entry((arithmetic, widths, node.width))
+                .or_insert_with_key(design)
+                .clone(),
+        )
+    }
+
+    /// Of a pure node, taken alone.
+    pub fn cost(&self, graph: &Graph, id: NodeId) -> Cost {
+        if let Some(operator) = self.of(graph, id) {
+            return Cost { timing: operator.timing, area: operator.cell.area, ..Cost::default() };
+        }
+        let node = &graph.nodes[id];
+        let logic = match node.kind {
+            _ if is_gate(graph, id) => Logic::Bitwise,
+            Kind::Pure(OpKind::Select) => Logic::Mux { inputs: 2 },
+            Kind::Pure(OpKind::Table(ref entries)) => {
+                let address_bits = entries.len().next_power_of_two().ilog2();
+                Logic::Table { address_bits: address_bits.min(graph.nodes[node.args[0]].width) }
+            }
+            Kind::Pure(OpKind::Register) => {
+                let timing = Timing { latency: 1, ..Timing::default() };
+                return Cost { timing, area: registers(node.width), ..Cost::default() };
+            }
+            _ => return Cost::default(),
+        };
+        self.target.device.logic(logic, node.width).into()
+    }
+}
+
+impl From<weir_boards::Cost> for Cost {
+    fn from(cost: weir_boards::Cost) -> Self {
+        Self { area: cost.area, ..cost.delay.into() }
+    }
+}
+
+impl From<Picoseconds> for Cost {
+    fn from(input: Picoseconds) -> Self {
+        Self { timing: Timing { input, ..Timing::default() }, ..Self::default() }
+    }
+}
+
+pub fn registers(bits: u32) -> Area {
+    Area { ffs: bits.into(), ..Area::default() }
+}
+
+/// Whether each bit of the result is a function of one bit of each argument that varies.
+fn is_gate(graph: &Graph, id: NodeId) -> bool {
+    let node = &graph.nodes[id];
+    let varying = node.args.iter().filter(|&&arg| graph.constant(arg).is_none()).count();
+    match node.kind {
+        Kind::Pure(OpKind::Binary(Binary::And | Binary::Or | Binary::Xor)) => varying > 1,
+        Kind::Pure(OpKind::Select) => node.width == 1,
+        _ => false,
+    }
+}
+
+pub fn of_nodes(plan: &Plan, operators: &Operators) -> SecondaryMap<NodeId, Cost> {
+    let (graph, device) = (&plan.graph, &plan.input.target.device);
+    let mut sites: HashMap<Value, Cost> = HashMap::new();
+    for (memory, mapped) in plan.input.mapped.memories.iter().enumerate() {
+        for site in &mapped.sites {
+            let port = Some(Port { memory, number: site.port });
+            sites.insert(site.access, Cost { timing: site.timing, port, ..Cost::default() });
+        }
+    }
+    let mut costs = SecondaryMap::new();
+    for cluster in plan.clusters.all.values() {
+        let is_interleaved = graph.levels[cluster.level].is_interleaved();
+        for &id in &cluster.nodes {
+            let node = &graph.nodes[id];
+            let mux = |width| device.logic(Logic::Mux { inputs: 2 }, width);
+            costs[id] = match node.kind {
+                Kind::Pure(_) | Kind::MultiplyAdd => operators.cost(graph, id),
+                Kind::Site(access) => sites[&access],
+                Kind::First if is_interleaved => device.logic(Logic::Bitwise, 1).into(),
+                Kind::Recall { carry, preloaded: true } => {
+                    let area = if graph.holds(carry) || has_loadable_registers(plan) {
+                        Area::default()
+                    } else {
+                        mux(node.width).area
+                    };
+                    Cost { timing: Timing { latency: 1, ..Timing::default() }, area, ..Cost::default() }
+                }
+                Kind::Recall { .. } if is_interleaved && node.width > 0 => Cost {
+                    area: mux(node.width).area,
+                    ..(device.lut_ram.read_delay + mux(node.width).delay).into()
+                },
+                Kind::Recall { .. } => mux(node.width).into(),
+                Kind::Keep(carry) => match &graph.nodes[graph.carries[carry].recall] {
+                    _ if has_loadable_registers(plan) || graph.holds(carry) => Cost::default(),
+                    recall if recall.kind == (Kind::Recall { carry, preloaded: true }) => {
+                        mux(recall.width).delay.into()
+                    }
+                    _ => Cost::default(),
+                },
+                Kind::Send(_) if graph.word_width(id) > 0 => device.lut_ram.input_delay.into(),
+                Kind::Receive { link, .. } if node.width > 0 => read_delay(plan, link).into(),
+                Kind::TryRead(_) | Kind::TryWrite(_) => {
+                    let timing = Timing { latency: 1, input: mux(1).delay, output: Picoseconds(0) };
+                    Cost { timing, area: registers(node.width), ..Cost::default() }
+                }
+                _ => Cost::default(),
+            };
+        }
+        merge_gates(plan, &cluster.nodes, &mut costs);
+    }
+    costs
+}
+
+/// Whether a register has a second input, which needs no lookup table before it.
+fn has_loadable_registers(plan: &Plan) -> bool {
+    plan.input.target.device.family == Family::Arria10
+}
+
+/// From the clock edge to the word at the front of a link.
+fn read_delay(plan: &Plan, link: LinkId) -> Picoseconds {
+    let device = &plan.input.target.device;
+    let of = |fifo: Fifo| if fifo.is_in_block_ram(device) { &device.block_ram } else { &device.lut_ram }.read_delay;
+    match (plan.graph.links[link].kind, plan.queues.get(&link)) {
+        (LinkKind::ChannelRead(channel), _) => of(crate::queues::of_channel(&plan.channels[channel])),
+        (LinkKind::Reorder, _) => device.block_ram.read_delay,
+        (LinkKind::Load(_), _) | (_, None | Some(Queue::Single)) => Picoseconds(0),
+        (_, Some(&Queue::Fifo(fifo))) => of(fifo),
+    }
+}
+
+/// Packs trees of gates into lookup tables.
+fn merge_gates(plan: &Plan, nodes: &[NodeId], costs: &mut SecondaryMap<NodeId, Cost>) {
+    let graph = &plan.graph;
+    let table_inputs = match plan.input.target.device.family {
+        Family::Arria10 => 6,
+        Family::Ecp5 => 4,
+    };
+    let mut uses: HashMap<NodeId, u32> = HashMap::new();
+    nodes.iter().flat_map(|&id| &graph.nodes[id].args).for_each(|&arg| *uses.entry(arg).or_default() += 1);
+    let mut inputs: HashMap<NodeId, usize> = HashMap::new();
+    for &id in nodes.iter().filter(|&&id| is_gate(graph, id)) {
+        let args = &graph.nodes[id].args;
+        let mut count = args.len();
+        for &arg in args.iter().filter(|arg| uses[arg] == 1) {
+            let inverted = &graph.nodes[arg];
+            let source =
+                if inverted.kind == Kind::Pure(OpKind::Unary(Unary::Not)) { inverted.args[0] } else { arg };
+            if let Some(more) =
+                inputs.get(&source).filter(|&more| uses[&source] == 1 && count + more - 1 <= table_inputs)
+            {
+                count += more - 1;
+                costs[source] = Cost { merged_into: Some(id), ..Cost::default() };
+            }
+        }
+        inputs.insert(id, count);
+    }
+}

@@ -1,0 +1,64 @@
+//! What one iteration keeps for a later one, within a cluster.
+
+use weir_ir::{Binary, Compare};
+use weir_rtl::fifo::Fifo;
+use weir_rtl::netlist::{Expr, Net};
+
+use super::{Emitter, fifo};
+use crate::costs::registers;
+use crate::graph::CarryId;
+
+/// A carry that is recalled, and has yet to be kept.
+pub struct Open {
+    kept: Net,
+    /// In the stage of the recall: an iteration is there, and it is the first of its run.
+    now: Expr,
+    first: Expr,
+    preload: Option<Expr>,
+}
+
+impl Emitter<'_, '_> {
+    pub(super) fn recall(&mut self, carry: CarryId, preloaded: bool, now: Expr, args: Vec<Expr>) -> Expr {
+        let [first, init] = args.try_into().expect("a value has an init");
+        let name = self.name_of(self.plan.graph.carries[carry].recall);
+        let kept = self.net(&if preloaded { name.to_owned() } else { format!("{name}_kept") }, init.width);
+        let preload = preloaded.then(|| init.clone());
+        self.carries.insert(carry, Open { kept, now, first: first.clone(), preload });
+        if preloaded { kept.into() } else { Expr::select(first, init, kept.into()) }
+    }
+
+    pub(super) fn keep(&mut self, carry: CarryId, now: Expr, args: Vec<Expr>) {
+        let (Some(open), Ok([condition, next])) = (self.carries.remove(&carry), <[Expr; 2]>::try_from(args))
+        else {
+            return;
+        };
+        let level = &self.plan.graph.levels[self.level];
+        if level.is_interleaved() {
+            // The cluster's turn token makes sure of both the word and the room.
+            let queue = Fifo { width: next.width, depth: level.interleaving.runs, ..Fifo::default() };
+            let [room, valid] = ["kept_room", "kept_valid"].map(|name| self.net(name, 1));
+            let (push, pop) = (Expr::all([now, condition]), Expr::all([open.now, !open.first]));
+            self.fifo(
+                "kept",
+                queue,
+                fifo::Ports { push, word: next, pop, room, valid, data: Some(open.kept) },
+            );
+            return;
+        }
+        let is_held = open.preload.is_some() && self.plan.graph.holds(carry);
+        let preload = open.preload.map(|init| (Expr::all([open.now, open.first]), init));
+        self.charge(registers(next.width));
+        self.system
+            .netlist
+            .write(open.kept, preload.into_iter().chain((!is_held).then_some((now, next))).collect());
+    }
+
+    pub(super) fn copy_index(&mut self, copies: u32, width: u32, now: Expr) -> Expr {
+        let index = self.net("copy", width);
+        let is_last = Expr::compare(Compare::Equal, index.into(), Expr::constant(copies - 1, width));
+        let following = Expr::binary(Binary::Add, index.into(), Expr::constant(1u8, width));
+        self.charge_gates(width as usize);
+        self.write_state(index, 0, vec![(now, Expr::select(is_last, Expr::constant(0u8, width), following))]);
+        index.into()
+    }
+}

@@ -1,0 +1,71 @@
+//! Every decision about one kernel's hardware.
+
+use std::collections::BTreeMap;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use weir_ir::{Channel, ChannelId, Diagnostic, LoopId};
+use weir_rtl::global::Unit;
+
+use crate::cluster::{self, Clusters};
+use crate::costs::{self, Cost, Operators};
+use crate::graph::{Graph, Interleaving, Link, LinkId, NodeId};
+use crate::queues::{self, Queue};
+use crate::timetable::Timetable;
+use crate::{Input, interleave, links, lower, units};
+
+pub struct Plan<'k> {
+    pub input: &'k Input<'k>,
+    pub channels: &'k PrimaryMap<ChannelId, Channel>,
+    pub graph: Graph,
+    pub clusters: Clusters,
+    pub units: BTreeMap<LinkId, Unit>,
+    pub queues: BTreeMap<LinkId, Queue>,
+    pub costs: SecondaryMap<NodeId, Cost>,
+    /// The cycle of its cluster in which each node starts.
+    pub stages: SecondaryMap<NodeId, u32>,
+}
+
+impl<'k> Plan<'k> {
+    pub fn best(
+        input: &'k Input<'k>,
+        operators: &Operators,
+        channels: &'k PrimaryMap<ChannelId, Channel>,
+    ) -> Result<Self, Diagnostic> {
+        let (mut plan, mut timetable) = Self::draft(input, operators, channels, &SecondaryMap::new());
+        let interleavings = interleave::choose(&plan);
+        if interleavings.values().any(|interleaving| interleaving.runs > 1) {
+            (plan, timetable) = Self::draft(input, operators, channels, &interleavings);
+        }
+        timetable.refine(&mut plan)?;
+        plan.queues = queues::size(&plan);
+        Ok(plan)
+    }
+
+    fn draft(
+        input: &'k Input<'k>,
+        operators: &Operators,
+        channels: &'k PrimaryMap<ChannelId, Channel>,
+        interleavings: &SecondaryMap<LoopId, Interleaving>,
+    ) -> (Self, Timetable) {
+        let mut graph = lower::lower(input, interleavings);
+        let mut clusters = cluster::divide(&graph);
+        let units = units::choose(input, &graph);
+        links::connect(&mut graph, &mut clusters);
+        let (queues, costs, stages) = Default::default();
+        let mut plan = Self { input, channels, graph, clusters, units, queues, costs, stages };
+        // The schedule has to know which queues are block RAM, so they are sized before it too.
+        plan.queues = queues::size(&plan);
+        plan.costs = costs::of_nodes(&plan, operators);
+        let timetable = Timetable::draft(&mut plan);
+        (plan, timetable)
+    }
+
+    pub fn links(&self) -> impl Iterator<Item = (LinkId, &Link)> {
+        links::in_use(&self.graph, &self.clusters)
+    }
+
+    /// The cycle of its cluster in which a node has its result.
+    pub fn end(&self, node: NodeId) -> u32 {
+        self.stages[node] + self.costs[node].timing.latency
+    }
+}

@@ -1,0 +1,108 @@
+//! States each cluster as a problem for the scheduler, and takes in the answer.
+
+use std::collections::HashMap;
+
+use weir_ir::Diagnostic;
+use weir_schedule::{Edge, EdgeKind, Problem, Task};
+
+use crate::cluster::{Cluster, ClusterId};
+use crate::costs::Port;
+use crate::graph::{Carry, Kind, LinkKind};
+use crate::plan::Plan;
+
+/// More than any memory has.
+const PORTS_OF_A_MEMORY: usize = 1 << 20;
+
+pub struct Timetable(Vec<(ClusterId, Problem)>);
+
+impl Timetable {
+    /// Gives each cluster its interval, and each node its earliest stage.
+    pub fn draft(plan: &mut Plan) -> Self {
+        let problems: Vec<_> =
+            plan.clusters.all.iter().map(|(id, cluster)| (id, problem(plan, cluster))).collect();
+        for (id, problem) in &problems {
+            plan.clusters.all[*id].schedule = weir_schedule::schedule(problem);
+            take_stages(plan, *id);
+        }
+        Self(problems)
+    }
+
+    pub fn refine(self, plan: &mut Plan) -> Result<(), Diagnostic> {
+        for (id, problem) in self.0 {
+            let schedule = &mut plan.clusters.all[id].schedule;
+            weir_schedule::refine(&problem, schedule);
+            weir_schedule::check(&problem, schedule).map_err(|fault| {
+                Diagnostic::bug(format!(
+                    "a schedule in kernel `{}` is wrong: {fault}",
+                    plan.input.kernel.name
+                ))
+            })?;
+            take_stages(plan, id);
+        }
+        Ok(())
+    }
+}
+
+/// The place among the mapped memories of the one with this port.
+pub fn memory_of_port(port: usize) -> usize {
+    port / PORTS_OF_A_MEMORY
+}
+
+fn take_stages(plan: &mut Plan, id: ClusterId) {
+    let Cluster { nodes, schedule, .. } = &plan.clusters.all[id];
+    for (&node, &stage) in nodes.iter().zip(&schedule.stages) {
+        let is_turn = matches!(plan.graph.nodes[node].kind, Kind::Send(link)
+            if plan.graph.links[link].kind == LinkKind::Circle
+                && plan.graph.links[link].receive.is_some_and(|end| plan.clusters.home(end) == id));
+        plan.stages[node] = if is_turn { stage.max(schedule.ii - 1) } else { stage };
+    }
+}
+
+fn problem(plan: &Plan, cluster: &Cluster) -> Problem {
+    let (graph, target) = (&plan.graph, plan.input.target);
+    let level = &graph.levels[cluster.level];
+    let places: HashMap<_, _> = cluster.nodes.iter().zip(0..).map(|(&node, place)| (node, place)).collect();
+    let mut problem = Problem {
+        budget: target.device.logic_time(target.period()),
+        least_ii: level.least_ii,
+        interleaved: level.is_interleaved(),
+        ..Problem::default()
+    };
+    let order = |from, to, cycles, distance| Edge { from, to, kind: EdgeKind::Order { cycles, distance } };
+    for (to, &id) in cluster.nodes.iter().enumerate() {
+        let (node, cost) = (&graph.nodes[id], plan.costs[id]);
+        problem.tasks.push(Task {
+            timing: cost.timing,
+            width: node.width,
+            pinned: matches!(node.kind, Kind::Receive { .. } | Kind::First),
+            urgent: matches!(node.kind, Kind::Send(_) | Kind::Again),
+            port: cost.port.map(|Port { memory, number }| memory * PORTS_OF_A_MEMORY + number),
+        });
+        for &from in node.args.iter().filter_map(|arg| places.get(arg)) {
+            match node.kind {
+                // The condition decides whether the iteration begins, and has no part in the word.
+                Kind::Receive { .. } => problem.tasks[from].pinned = true,
+                _ => problem.edges.push(Edge { from, to, kind: EdgeKind::Data }),
+            }
+        }
+        for earlier in &node.after {
+            let cycles = match graph.nodes[*earlier].kind {
+                Kind::Site(_) | Kind::TryRead(_) | Kind::TryWrite(_) | Kind::Print(_) => 1,
+                Kind::Recall { preloaded, .. } => preloaded.into(),
+                _ => 0,
+            };
+            problem.edges.push(order(places[earlier], to, cycles, 0));
+        }
+        problem.edges.extend(cost.merged_into.map(|whole| order(places[&whole], to, 0, 0)));
+        match node.kind {
+            Kind::Again => problem.edges.extend(places.get(&level.head).map(|&head| order(to, head, 1, 1))),
+            Kind::Keep(carry) => {
+                let Carry { recall, distance, .. } = graph.carries[carry];
+                let is_read_at_once = graph.nodes[recall].width > 0 && plan.costs[recall].timing.latency == 0;
+                problem.edges.push(order(to, places[&recall], is_read_at_once.into(), distance));
+            }
+            _ => {}
+        }
+    }
+    problem
+}

@@ -1,0 +1,81 @@
+//! Fits a load or store unit to each access of global memory.
+
+use std::collections::BTreeMap;
+
+use weir_analysis::{Analysis, Stride};
+use weir_ir::{LoopId, Order, Value};
+use weir_rtl::global::{LoadSpec, Pattern, Reuse, StoreSpec, Unit, load, store};
+
+use crate::Input;
+use crate::graph::{ALWAYS, Graph, LinkId, LinkKind, ROOT};
+use crate::lower::FLAG;
+
+/// Reuse from further back than this is beyond any unit's cache.
+const FARTHEST_REUSE: u64 = 100 << 10;
+
+pub fn choose(input: &Input, graph: &Graph) -> BTreeMap<LinkId, Unit> {
+    let analysis = &input.analysis;
+    let mut units = BTreeMap::new();
+    for (id, link) in graph.links.iter() {
+        let (LinkKind::Load(access) | LinkKind::Store(access), Some(send)) = (link.kind, link.send) else {
+            continue;
+        };
+        let (level, args) = (graph.level_of(send), &graph.nodes[send].args);
+        let loops: Vec<_> =
+            graph.ancestry(level).into_iter().filter_map(|level| graph.levels[level].source).collect();
+        let (align, once) = (analysis.alignment(access), level == ROOT);
+        let (pattern, streams) = (pattern(analysis, access, &loops), graph.levels[level].interleaving.runs);
+        let unit = if link.kind == LinkKind::Load(access) {
+            let (bytes, reuse) = (input.kernel.width(access) / 8, reuse(analysis, access, &loops));
+            load(
+                &LoadSpec { bytes, align, pattern, streams, reuse, cacheable: args[FLAG] != ALWAYS, once },
+                input.target,
+            )
+        } else {
+            let [lanes, bits] = [args[1], args[4]].map(|arg| graph.nodes[arg].width);
+            // A unit for one rising stream is the one that never reorders.
+            let is_volatile =
+                input.kernel.ops[access].kind.access().is_some_and(|own| own.order == Order::Volatile);
+            let (pattern, streams) = if is_volatile { (Pattern::Sequential, 1) } else { (pattern, streams) };
+            store(&StoreSpec { bytes: bits / 8, align, pattern, streams, once, lanes }, input.target)
+        };
+        units.insert(id, unit);
+    }
+    units
+}
+
+/// `loops` are innermost first.
+fn pattern(analysis: &Analysis, access: Value, loops: &[LoopId]) -> Pattern {
+    let mut strides = loops.iter().map(|&id| analysis.stride(access, id));
+    match strides.find(|stride| *stride != Stride::Constant(0)) {
+        None => Pattern::Sequential,
+        Some(Stride::Constant(bytes)) if (1..=2 * analysis.bytes(access) as i64).contains(&bytes) => {
+            Pattern::Sequential
+        }
+        Some(Stride::Unknown) => Pattern::Irregular,
+        Some(_) => Pattern::Strided,
+    }
+}
+
+/// A loop comes back to data where it moves the address less far than the loops inside it do.
+fn reuse(analysis: &Analysis, access: Value, loops: &[LoopId]) -> Reuse {
+    let mut reuse = Reuse::None;
+    let mut inner_strides = Vec::new();
+    for pair in loops.windows(2) {
+        let [inner, stride] = [pair[0], pair[1]].map(|id| analysis.stride(access, id));
+        inner_strides.push(inner);
+        let covered = analysis.footprint(access, pair[0]);
+        let returns = match stride {
+            Stride::Constant(bytes) => covered.is_none_or(|covered| bytes.unsigned_abs() < covered),
+            Stride::Invariant(_) => inner_strides.contains(&stride),
+            Stride::Unknown => true,
+        };
+        reuse = match covered {
+            _ if !returns => reuse,
+            Some(bytes) if bytes <= FARTHEST_REUSE => Reuse::Footprint(bytes),
+            Some(_) if reuse != Reuse::None => return reuse,
+            _ => return Reuse::Unknown,
+        };
+    }
+    reuse
+}
