@@ -98,6 +98,10 @@ impl Clang<'_> {
             .args(&self.flags.preprocessor)
             .arg("-idirafter")
             .arg(headers);
+        command.arg(format!(
+            "-D__OPENCL_VERSION__={}0",
+            self.flags.standard.as_str().max("CL1.2")[2..].replace('.', "")
+        ));
         let looks_like_option = matches!(file.as_os_str().as_encoded_bytes(), [b'-' | b'@', ..]);
         command.arg(if looks_like_option { Path::new(".").join(file) } else { file.to_owned() });
         self.run(&mut command, &[], MAX_PREPROCESSED_BYTES)
@@ -131,7 +135,7 @@ impl Clang<'_> {
                 refuse(self.path, format!("cannot run {CLANG} (from Debian's package of that name): {error}"))
             }
         })?;
-        let said = diagnostics(&String::from_utf8_lossy(&output.stderr));
+        let said = diagnostics(self.path, &String::from_utf8_lossy(&output.stderr));
         let (errors, warnings): (Vec<_>, Vec<_>) =
             said.into_iter().partition(|one| one.severity == Severity::Error);
         self.warnings.extend(warnings);
@@ -155,9 +159,14 @@ fn apint_header() -> String {
 }
 
 /// From lines of the form `file:line:column: severity: message`.
-fn diagnostics(complaint: &str) -> Vec<Diagnostic> {
+fn diagnostics(path: &Path, complaint: &str) -> Vec<Diagnostic> {
     let mut all: Vec<Diagnostic> = Vec::new();
     for line in complaint.lines() {
+        if let Some(message) =
+            line.strip_prefix("fatal error: ").filter(|message| !message.starts_with("too many errors"))
+        {
+            all.extend(refuse(path, message));
+        }
         let found = [": fatal error: ", ": error: ", ": warning: ", ": note: "].map(|label| {
             line.split_once(label).map(|(place, message)| (place.len(), label, position(place), message))
         });

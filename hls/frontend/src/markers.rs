@@ -21,6 +21,8 @@ pub const WRITE: &str = "__weir_write";
 pub const REGISTER: &str = "__weir_register";
 /// A lookup in a table of weir's own library.
 pub const TABLE: &str = "__weir_table";
+/// Ends the run if its argument is set.
+pub const TRAP: &str = "__weir_trap";
 pub const COMPUTE_ID: &str = "__weir_get_compute_id";
 /// A loop with pragmas has the first before it, and the second in it for each pragma.
 pub const BEFORE_LOOP: &str = "__weir_before_loop";

@@ -12,6 +12,31 @@ pub struct Program {
     pub files: Vec<String>,
     pub kernels: Vec<Kernel>,
     pub channels: PrimaryMap<ChannelId, Channel>,
+    pub variables: Variables,
+}
+
+/// The program-scope variables that kernels write: one buffer, which lives as long as the program.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Variables {
+    pub bytes: Vec<u8>,
+    /// The offsets of the 64-bit words to which the buffer's address is to be added.
+    pub pointers: Vec<u64>,
+}
+
+impl Variables {
+    /// Of the buffer, and of the parameter that takes it.
+    pub const NAME: &str = "program variables";
+
+    /// What the buffer starts with, at that address.
+    pub fn contents(&self, address: u64) -> Vec<u8> {
+        let mut bytes = self.bytes.clone();
+        for &offset in &self.pointers {
+            if let Some(word) = bytes.get_mut(offset as usize..).and_then(|rest| rest.first_chunk_mut()) {
+                *word = u64::from_le_bytes(*word).wrapping_add(address).to_le_bytes();
+            }
+        }
+        bytes
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -57,6 +82,9 @@ pub struct KernelAttributes {
     pub target_mhz: Option<u32>,
     /// Float sums and products may be reordered.
     pub reassociate: bool,
+    /// The last parameter is the buffer of `Program::variables`, and not in the source.
+    #[serde(default)]
+    pub takes_variables: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -108,6 +136,11 @@ impl Param {
 }
 
 impl Kernel {
+    /// Those that the user gives.
+    pub fn source_params(&self) -> &[Param] {
+        &self.params[..self.params.len().saturating_sub(self.attributes.takes_variables.into())]
+    }
+
     pub fn width(&self, value: Value) -> u32 {
         self.ops[value].width
     }

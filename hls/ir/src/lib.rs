@@ -2,6 +2,7 @@
 //! vectors. There are no branches; an operation with an effect takes an enable.
 
 mod build;
+mod channels;
 mod diagnostic;
 mod eval;
 mod kernel;
@@ -12,10 +13,13 @@ mod text;
 mod verify;
 
 pub use build::Builder;
+pub use channels::check_channel_ends;
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use diagnostic::{Diagnostic, Position, Severity, Span};
 pub use eval::{eval, word};
-pub use kernel::{Channel, ChannelId, Kernel, KernelAttributes, Param, ParamKind, Program, Scalar};
+pub use kernel::{
+    Channel, ChannelId, Kernel, KernelAttributes, Param, ParamKind, Program, Scalar, Variables,
+};
 pub use loops::{Carried, Exit, Ivdep, Loop, LoopId, LoopPragmas, Nesting, Stmt, Unroll};
 pub use memory::{Access, Memory, MemoryAttributes, MemoryId, Order, Place, Space, Storage};
 pub use num_bigint::BigUint;

@@ -18,7 +18,7 @@ pub struct Step {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Argument {
-    /// An index into the job's buffers, and bytes from its start.
+    /// An index into the job's buffers, and bytes from its start. The program's variables follow them.
     Buffer {
         index: usize,
         offset: u64,
@@ -86,9 +86,9 @@ impl Job {
     fn arguments(&self, launch: &LaunchEntry, kernel: &Kernel) -> Result<Vec<Argument>, Diagnostic> {
         let given = launch.args.as_ref().map_or(&[][..], |args| args.get_ref());
         let declare = |param: &Param| format!("{} {}", param.type_name, param.name);
-        if given.len() != kernel.params.len() {
+        if given.len() != kernel.source_params().len() {
             let span = launch.args.as_ref().map_or(launch.kernel.span(), Spanned::span);
-            let params: Vec<_> = kernel.params.iter().map(declare).collect();
+            let params: Vec<_> = kernel.source_params().iter().map(declare).collect();
             let message =
                 format!("`{}` takes {} arguments, and this gives {}", kernel.name, params.len(), given.len());
             return Err(self.refuse(span, message).with_help(format!(
@@ -105,7 +105,13 @@ impl Job {
                 )
             })
         };
-        given.iter().zip(&kernel.params).map(bind).collect()
+        let variables = Argument::Buffer { index: self.file.buffers.len(), offset: 0 };
+        given
+            .iter()
+            .zip(&kernel.params)
+            .map(bind)
+            .chain(kernel.attributes.takes_variables.then_some(Ok(variables)))
+            .collect()
     }
 
     fn argument(&self, entry: &ArgumentEntry, param: &Param) -> Result<Argument, String> {

@@ -47,8 +47,9 @@
   OVERLOAD T weir_before_rtp(T x) { return x > 0 && x < 0x1p-24f ? 0x1p-24f : x; }                 \
   OVERLOAD T weir_before_rtn(T x) { return -weir_before_rtp(-x); }
 
-// libclc has it only for some mixes of vectors and scalars.
-#define SMOOTHSTEP(T)                                                                              \
+// libclc lacks some mixes of vectors and scalars, and lets NaN through others.
+#define COMMON(T) \
+  OVERLOAD T weir_clamp(T x, T low, T high) { return fmin(fmax(x, low), high); }                                                                              \
   OVERLOAD T weir_smoothstep(T low, T high, T x) {                                                 \
     T t = clamp((x - low) / (high - low), (T)0, (T)1);                                             \
     return t * t * (3 - 2 * t);                                                                    \
@@ -65,7 +66,7 @@ SIGNED_ZEROS(float) SIGNED_ZEROS(double)
 ODD(atan) ODD(atanpi) ODD(erf) ODD(expm1) ODD(sin) ODD(tan)
 NEXT_AFTER(float, uint) NEXT_AFTER(double, ulong)
 LIFTED(float) LIFTED(double)
-SMOOTHSTEP(float) SMOOTHSTEP(double)
+COMMON(float) COMMON(double)
     // clang-format on
 
     // libclc's overflow a signed number, which leaves the result undefined.
@@ -73,11 +74,6 @@ SMOOTHSTEP(float) SMOOTHSTEP(double)
   return (long)(_BitInt(24))a * (_BitInt(24))b;
 }
 OVERLOAD int weir_mad24(int a, int b, int c) { return (uint)weir_mul24(a, b) + c; }
-
-OVERLOAD double weir_sincos(double x, __private double *cosine) {
-  double sine = sincos(x, cosine);
-  return x == 0 ? x : sine;
-}
 
 OVERLOAD double weir_nan(ulong code) { return as_double(code | 0x7ff8000000000000); }
 

@@ -31,6 +31,8 @@ pub struct Objects {
     pub all: Vec<Object>,
     targets: HashMap<Val, Targets>,
     layout: Layout,
+    /// No other kernel can change a global variable.
+    is_alone: bool,
     changed: bool,
 }
 
@@ -69,9 +71,9 @@ fn addresses(instruction: Val) -> (Option<Val>, Option<Val>) {
 }
 
 impl Objects {
-    pub fn new(kernel: Val, layout: Layout) -> Self {
+    pub fn new(kernel: Val, layout: Layout, is_alone: bool) -> Self {
         let mut objects =
-            Self { all: vec![Object::default()], targets: HashMap::new(), layout, changed: true };
+            Self { all: vec![Object::default()], targets: HashMap::new(), layout, is_alone, changed: true };
         let instructions: Vec<_> = kernel.instructions().map(|at| (at, addresses(at))).collect();
         for parameter in kernel.parameters().into_iter().filter(|parameter| parameter.ty().is_pointer()) {
             objects.add(parameter);
@@ -105,8 +107,12 @@ impl Objects {
         self.targets.get(&origin)?.first().copied().filter(|&id| self.all[id].origin == Some(origin))
     }
 
-    fn is_argument(&self, id: ObjectId) -> bool {
-        self.all[id].origin.is_some_and(|origin| origin.kind() == Kind::Argument)
+    /// Whether something other than this kernel may put pointers in it.
+    fn is_exposed(&self, id: ObjectId) -> bool {
+        self.all[id].origin.is_some_and(|origin| match origin.kind() {
+            Kind::Variable => !self.is_alone && origin.is_writable_global(),
+            kind => kind == Kind::Argument,
+        })
     }
 
     fn add(&mut self, origin: Val) -> ObjectId {
@@ -182,11 +188,11 @@ impl Objects {
         let conjured = read.is_some()
             || instruction.is(Opcode::LLVMIntToPtr)
             || instruction.is(Opcode::LLVMExtractValue)
-            || instruction.callee_name().starts_with(markers::PREFIX);
+            || instruction.callee_name().starts_with("__");
         if conjured && instruction.ty().is_pointer() {
             found.insert(UNKNOWN);
-            if read.is_some_and(|address| self.of(address).iter().any(|&id| self.is_argument(id))) {
-                found.extend((0..self.all.len()).filter(|&id| self.is_argument(id)));
+            if read.is_some_and(|address| self.of(address).iter().any(|&id| self.is_exposed(id))) {
+                found.extend((0..self.all.len()).filter(|&id| self.is_exposed(id)));
             }
         }
         if !found.is_empty() && self.may_hold_pointer(instruction) {

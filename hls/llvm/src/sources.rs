@@ -9,12 +9,6 @@ pub struct Sources {
     pub warnings: Vec<Diagnostic>,
 }
 
-impl Location {
-    pub fn is_users(&self) -> bool {
-        !self.file.starts_with("/rustc/")
-    }
-}
-
 impl Sources {
     pub fn new(main: &str) -> Self {
         Self { files: vec![main.to_owned()], warnings: Vec::new() }
@@ -30,7 +24,11 @@ impl Sources {
 
     /// What a library function does counts as done by the user's call.
     pub fn span_of(&mut self, value: Val) -> Option<Span> {
-        value.locations().into_iter().find(Location::is_users).map(|location| self.span(location))
+        value
+            .locations()
+            .into_iter()
+            .find(|location| !location.is_library)
+            .map(|location| self.span(location))
     }
 
     pub fn error(&self, span: Span, message: impl Into<String>) -> Box<Diagnostic> {

@@ -22,11 +22,13 @@ use weir_ir::{Diagnostic, Kernel, Program, Unroll};
 /// their pragmas applied. Values stay as wide as the source has them.
 pub fn normalise(program: &Program) -> Result<Program, Diagnostic> {
     let kernels = program.kernels.iter().map(|kernel| normalise_kernel(kernel, &program.files));
-    Ok(Program {
+    let program = Program {
         kernels: kernels.collect::<Result<_, _>>()?,
         files: program.files.clone(),
         channels: program.channels.clone(),
-    })
+        variables: program.variables.clone(),
+    };
+    weir_ir::check_channel_ends(&program).map(|()| program)
 }
 
 fn normalise_kernel(source: &Kernel, files: &[String]) -> Result<Kernel, Diagnostic> {

@@ -14,7 +14,7 @@ pub use emulator::Emulator;
 pub use engine::{Engine, Progress};
 pub use output::{Files, finish_publishing, publish_file};
 pub use record::{LaunchRecord, Record};
-pub use runner::{Outcome, Plan};
+pub use runner::{Outcome, Plan, place_variables};
 pub use simulator::Simulator;
 pub use weir_interp::Checks;
 use weir_ir::{Diagnostic, Position};

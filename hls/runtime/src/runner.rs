@@ -1,7 +1,7 @@
 //! Runs a job on an engine.
 
 use weir_boards::GlobalMemory;
-use weir_ir::{ChannelId, Diagnostic, OpKind, Position, Program, Stmt};
+use weir_ir::{ChannelId, Diagnostic, OpKind, Position, Program, Stmt, Variables};
 use weir_job::{Array, Buffer, Expectation, Job, Step, differences};
 use weir_sim::Memory;
 
@@ -15,6 +15,7 @@ pub struct Plan {
     pub buffers: Vec<(String, Buffer)>,
     pub steps: Vec<Step>,
     kernels: Vec<String>,
+    variables: Variables,
     streams: Vec<Stream>,
     expectations: Vec<Expectation>,
 }
@@ -54,7 +55,14 @@ impl Plan {
         }
         let expectations = job.expectations(&buffers)?;
         let kernels = program.kernels.iter().map(|kernel| kernel.name.clone()).collect();
-        Ok(Self { buffers: buffers.into_iter().collect(), steps, kernels, streams, expectations })
+        Ok(Self {
+            buffers: buffers.into_iter().collect(),
+            steps,
+            kernels,
+            variables: program.variables.clone(),
+            streams,
+            expectations,
+        })
     }
 
     /// `watch` is called after each moment of work, and may take what was printed.
@@ -117,7 +125,11 @@ impl Plan {
             memory.tail_mut(address).copy_from_slice(&array.bytes);
             Ok(address)
         };
-        self.buffers.iter().map(load).collect()
+        let mut addresses = self.buffers.iter().map(load).collect::<Result<Vec<_>, _>>()?;
+        if !self.variables.bytes.is_empty() {
+            addresses.push(place_variables(&self.variables, memory)?);
+        }
+        Ok(addresses)
     }
 
     fn launch_all(
@@ -154,6 +166,14 @@ impl Plan {
             format!("io channel `{id}` sends more than the {count} values of `{name}`"),
         )
     }
+}
+
+/// Gives the address that a kernel which `takes_variables` gets as its last argument.
+pub fn place_variables(variables: &Variables, memory: &mut Memory) -> Result<u64, Diagnostic> {
+    let address = memory.allocate(Variables::NAME, variables.bytes.len() as u64, None);
+    let address = address.map_err(|cause| crate::error(format!("the {}: {cause}", Variables::NAME)))?;
+    memory.tail_mut(address).copy_from_slice(&variables.contents(address));
+    Ok(address)
 }
 
 fn is_read(program: &Program, wanted: ChannelId) -> bool {

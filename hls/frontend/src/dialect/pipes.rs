@@ -48,10 +48,10 @@ impl Rewriter<'_> {
             }
         }
         for index in (0..self.tokens.len()).filter(|_| !pipes.is_empty()) {
-            if self.is(index, "read_pipe") || self.is(index, "write_pipe") {
+            if (self.is(index, "read_pipe") || self.is(index, "write_pipe")) && self.is(index + 1, "(") {
                 self.replace(
-                    index..index + 1,
-                    [markers::PREFIX.as_bytes(), self.tokens[index].text].concat(),
+                    index..index + 2,
+                    [markers::PREFIX.as_bytes(), self.tokens[index].text, b"("].concat(),
                 );
             }
         }

@@ -74,6 +74,8 @@ impl Parser {
     fn declaration(&mut self, words: &mut Words) -> Read<()> {
         if words.eat("file") {
             self.program.files.push(words.json()?);
+        } else if words.eat("variables") {
+            self.program.variables = words.json()?;
         } else if words.eat("channel") {
             words.expect(&self.program.channels.next_key().to_string())?;
             self.program.channels.push(Channel {

@@ -19,6 +19,9 @@ impl Display for Program {
             channel.io.iter().try_for_each(|io| write!(f, " io {}", json!(io)))?;
             writeln!(f, "{}", at(channel.span))?;
         }
+        if !self.variables.bytes.is_empty() {
+            writeln!(f, "variables {}", json!(self.variables))?;
+        }
         self.kernels.iter().try_for_each(|kernel| write!(f, "\n{kernel}"))
     }
 }

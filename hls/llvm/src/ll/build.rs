@@ -30,6 +30,15 @@ impl Inserter {
         }
     }
 
+    /// Takes another instruction's source position, if it has one.
+    pub fn placed_like(self, instruction: Val) -> Self {
+        let place = unsafe { debuginfo::LLVMInstructionGetDebugLoc(instruction.0) };
+        if !place.is_null() {
+            unsafe { LLVMSetCurrentDebugLocation2(self.0, place) };
+        }
+        self
+    }
+
     pub fn call(&self, function: Val, arguments: &[Val]) -> Val {
         let mut arguments: Vec<_> = arguments.iter().map(|argument| argument.0).collect();
         let (ty, count) = (function.value_type().0, arguments.len() as u32);
@@ -43,6 +52,14 @@ impl Inserter {
     /// Does nothing to a value that has the type already.
     pub fn resize_float(&self, value: Val, ty: Type) -> Val {
         if value.ty() == ty { value } else { Val(unsafe { LLVMBuildFPCast(self.0, value.0, ty.0, UNNAMED) }) }
+    }
+
+    pub fn reinterpret(&self, value: Val, ty: Type) -> Val {
+        Val(unsafe { LLVMBuildBitCast(self.0, value.0, ty.0, UNNAMED) })
+    }
+
+    pub fn is_set(&self, value: Val) -> Val {
+        Val(unsafe { LLVMBuildIsNotNull(self.0, value.0, UNNAMED) })
     }
 
     pub fn lane(&self, vector: Val, index: Val) -> Val {

@@ -38,8 +38,18 @@ impl Val {
         self.integer().map(|_| unsafe { LLVMConstIntGetSExtValue(self.0) })
     }
 
+    /// Of a float constant, or of a vector that repeats one.
     pub fn real(self) -> Option<f64> {
-        (self.kind() == Kind::Float).then(|| unsafe { LLVMConstRealGetDouble(self.0, &mut 0) })
+        match self.kind() {
+            Kind::Float => Some(unsafe { LLVMConstRealGetDouble(self.0, &mut 0) }),
+            Kind::Aggregate if self.ty().lanes().1 > 1 => {
+                let first = self.member(0);
+                (1..self.ty().lanes().1)
+                    .all(|lane| self.member(lane as usize) == first)
+                    .then(|| first.real())?
+            }
+            _ => None,
+        }
     }
 
     /// Of an integer or float constant.

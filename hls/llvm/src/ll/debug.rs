@@ -10,6 +10,8 @@ pub struct Location {
     pub file: String,
     pub line: u32,
     pub column: u32,
+    /// It is in Rust's standard library.
+    pub is_library: bool,
 }
 
 impl Location {
@@ -19,12 +21,18 @@ impl Location {
         }
         unsafe {
             let file = LLVMDIScopeGetFile(LLVMDILocationGetScope(raw));
-            let file = if file.is_null() {
-                String::new()
-            } else {
-                borrowed(|length| LLVMDIFileGetFilename(file, length))
-            };
-            Some(Self { file, line: LLVMDILocationGetLine(raw), column: LLVMDILocationGetColumn(raw) })
+            if file.is_null() {
+                return None;
+            }
+            let name = borrowed(|length| LLVMDIFileGetFilename(file, length));
+            let folder = borrowed(|length| LLVMDIFileGetDirectory(file, length));
+            let is_library = [&name, &folder].iter().any(|path| path.starts_with("/rustc/"));
+            Some(Self {
+                file: name,
+                line: LLVMDILocationGetLine(raw),
+                column: LLVMDILocationGetColumn(raw),
+                is_library,
+            })
         }
     }
 }
@@ -43,7 +51,12 @@ impl Val {
             }
             Kind::Function | Kind::Variable => {
                 let file = borrowed(|length| unsafe { LLVMGetDebugLocFilename(self.0, length) });
-                vec![Location { file, line: unsafe { LLVMGetDebugLocLine(self.0) }, column: 0 }]
+                vec![Location {
+                    file,
+                    line: unsafe { LLVMGetDebugLocLine(self.0) },
+                    column: 0,
+                    is_library: false,
+                }]
             }
             _ => Vec::new(),
         };

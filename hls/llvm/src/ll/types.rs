@@ -5,6 +5,9 @@ use llvm_sys::core::*;
 use llvm_sys::prelude::LLVMTypeRef;
 use llvm_sys::target::*;
 
+/// In SPIR, NVPTX and AMDGPU alike.
+const LOCAL_ADDRESS_SPACE: u32 = 3;
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Type(pub(super) LLVMTypeRef);
 
@@ -50,6 +53,10 @@ impl Type {
 
     pub fn address_space(self) -> u32 {
         if self.is_pointer() { unsafe { LLVMGetPointerAddressSpace(self.0) } } else { 0 }
+    }
+
+    pub fn is_local_pointer(self) -> bool {
+        self.address_space() == LOCAL_ADDRESS_SPACE
     }
 
     /// A vector's element and length. Any other type is its own single lane.

@@ -271,8 +271,12 @@ impl Val {
         Val::new(unsafe { LLVMGetInitializer(self.0) })
     }
 
-    pub fn is_read_only(self) -> bool {
-        unsafe { LLVMIsGlobalConstant(self.0) != 0 }
+    /// Whether it is a variable that is defined here, may change, and outlives a work-group.
+    pub fn is_writable_global(self) -> bool {
+        self.kind() == Kind::Variable
+            && !self.is_declaration()
+            && !self.ty().is_local_pointer()
+            && unsafe { LLVMIsGlobalConstant(self.0) == 0 }
     }
 
     pub fn erase_variable(self) {

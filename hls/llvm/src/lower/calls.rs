@@ -1,14 +1,14 @@
 //! The calls that inlining leaves: intrinsics, markers and `printf`. Any other is refused.
 
 use weir_frontend::markers;
-use weir_ir::{BigUint, Binary, Diagnostic, Float, OpKind, Sign, Value};
+use weir_ir::{BigUint, Binary, Diagnostic, Float, OpKind, Sign, Space, Value};
 
 use super::Lowering;
 use super::emit::ones;
 use crate::Result;
 use crate::ll::{Kind, Val};
 use crate::objects::Transfer;
-use crate::prepare::source_name;
+use crate::prepare::{is_trap, source_name};
 
 impl Lowering<'_> {
     pub(super) fn call(&mut self, call: Val) -> Result<Vec<Value>> {
@@ -16,15 +16,18 @@ impl Lowering<'_> {
         if let Some(kind) = Transfer::of(&name) {
             return self.transfer(call, kind).map(|()| Vec::new());
         }
+        if is_trap(call) {
+            self.effect(OpKind::Trap, &[], 0);
+            return Ok(self.zeros(call.ty()));
+        }
         let lowered = match (markers::name(&name), name.strip_prefix("llvm.")) {
             (Some(marker), _) => self.marker(call, marker)?,
             (_, Some(intrinsic)) => self.intrinsic(call, &intrinsic.split('.').collect::<Vec<_>>())?,
             _ if name == "printf" || name == "puts" => Some(self.print(call, name == "puts")?),
-            // `abort`, a failed `assert` and Rust's panics.
-            _ if callee.kind() == Kind::Function && callee.has_attribute(None, "noreturn") => {
-                self.effect(OpKind::Trap, &[], 0);
-                Some(self.zeros(call.ty()))
-            }
+            _ if name == "__to_global" => Some(self.narrow_space(call.operand(0), None)?),
+            _ if name == "__to_local" => Some(self.narrow_space(call.operand(0), Some(Space::Local))?),
+            _ if name == "__to_private" => Some(self.narrow_space(call.operand(0), Some(Space::Private))?),
+
             _ => None,
         };
         lowered.ok_or_else(|| self.refuse_call(callee))
@@ -66,6 +69,11 @@ impl Lowering<'_> {
                 vec![self.emit.op(OpKind::Register, &[bits], self.emit.width(bits))]
             }
             (markers::TABLE, &[row, length, index]) => vec![self.look_up(row, length, index)?],
+            (markers::TRAP, &[fails]) => {
+                let fails = self.scalar(fails)?;
+                let enable = self.emit.and(self.enable, fails);
+                vec![self.emit.op(OpKind::Trap, &[enable], 0)]
+            }
             (markers::ARRIVED, &[parcel]) => {
                 let bits = self.scalar(parcel)?;
                 let arrived = self.emit.top_bit(bits);
@@ -104,7 +112,7 @@ impl Lowering<'_> {
             ["lifetime" | "assume" | "donothing" | "sideeffect" | "prefetch" | "stackrestore", ..]
             | ["experimental", "noalias", ..]
             | ["stacksave" | "invariant", ..] => Some(self.zeros(call.ty())),
-            ["trap" | "debugtrap" | "ubsantrap"] => Some(vec![self.effect(OpKind::Trap, &[], 0)]),
+
             ["launder" | "strip" | "threadlocal" | "annotation" | "expect", ..] => {
                 Some(self.leaves(arguments[0])?)
             }

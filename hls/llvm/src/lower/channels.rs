@@ -8,7 +8,7 @@ use weir_ir::{Channel, ChannelId, Compare, OpKind, PrimaryMap, Value};
 use super::Lowering;
 use super::memories::array_shape;
 use crate::Result;
-use crate::ll::{Kind, Val};
+use crate::ll::{Kind, Opcode, Shape, Val};
 use crate::objects::UNKNOWN;
 
 /// An index that is not a constant gives an operation for each channel that it may choose.
@@ -37,10 +37,16 @@ impl Lowering<'_> {
             let variable = variable.ok_or_else(|| self.refuse("the first argument is not a channel"))?;
             let (element, shape) = array_shape(variable.value_type());
             let (bytes, count) = (self.layout.bytes(element).max(1), shape.iter().product::<u64>());
-            let indices = match self.emit.known(offset).map(|offset| offset / bytes) {
-                Some(index) if index < count => index..index + 1,
-                Some(_) => 0..0,
-                None if count <= MAX_CHOICES => 0..count,
+            let indices: Vec<_> = match self
+                .emit
+                .known(offset)
+                .map(|known| vec![known])
+                .or(self.offsets(address))
+            {
+                Some(offsets) => {
+                    offsets.into_iter().map(|offset| offset / bytes).filter(|&index| index < count).collect()
+                }
+                None if count <= MAX_CHOICES => (0..count).collect(),
                 None => {
                     return Err(self.refuse(format!("this index chooses among over {MAX_CHOICES} channels")));
                 }
@@ -55,6 +61,28 @@ impl Lowering<'_> {
             return Err(self.refuse("this index is outside the array of channels"));
         }
         Ok(choices)
+    }
+
+    /// What the offset of `array[i][j]` may be, where only some of the subscripts are constants.
+    fn offsets(&self, address: Val) -> Option<Vec<u64>> {
+        if let Some((_, offset)) =
+            address.base_and_offset(self.layout).filter(|(base, _)| base.kind() == Kind::Variable)
+        {
+            return Some(vec![offset]);
+        }
+        let address = Some(address.uncast()).filter(|address| address.is(Opcode::LLVMGetElementPtr))?;
+        let (Shape::Array(element, extent @ ..=MAX_CHOICES), &[base, whole, index]) =
+            (address.indexed_type().shape(), &address.operands()[..])
+        else {
+            return None;
+        };
+        let known = index.integer().or_else(|| self.emit.known(*self.values.get(&index)?.first()?));
+        let (bases, stride) =
+            (self.offsets(base).filter(|_| whole.integer() == Some(0))?, self.layout.bytes(element));
+        let indices = known.map_or(0..extent, |known| known.min(extent)..known.saturating_add(1).min(extent));
+        let all: Vec<_> =
+            bases.iter().flat_map(|base| indices.clone().map(move |index| base + index * stride)).collect();
+        (all.len() as u64 <= MAX_CHOICES).then_some(all)
     }
 
     fn channel(&mut self, variable: Val, index: u64) -> Result<ChannelId> {
@@ -93,6 +121,10 @@ impl Lowering<'_> {
         width: u32,
         kind: impl Fn(ChannelId) -> OpKind,
     ) -> Result<Value> {
+        // A kernel that asks for no id still sends or takes a value for each work-item of a required group.
+        if self.emit.kernel.attributes.required_group_size.is_some_and(|size| size != [1; 3]) {
+            self.note_counted_effect();
+        }
         let mut result = None;
         let choices =
             if self.emit.known(self.enable) == Some(0) { Vec::new() } else { self.channels_at(address)? };

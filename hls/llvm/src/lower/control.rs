@@ -9,6 +9,8 @@ use crate::Result;
 use crate::cfg::{BlockId, Edge, Region, Scope};
 use crate::ll::{Block, Opcode, Val};
 
+const MAX_LOOP_DEPTH: usize = 64;
+
 /// When the nodes of a region run, for those lowered so far.
 pub struct Flow {
     region: Region,
@@ -127,6 +129,9 @@ impl Lowering<'_> {
     fn inner_loop(&mut self, header: BlockId, initial: Vec<(Val, Vec<Value>)>) -> Result<Vec<(Edge, Value)>> {
         let (guard, span) = (self.enable, self.loop_span(header));
         self.emit.span = span;
+        if self.cfg.loops_around(header).len() > MAX_LOOP_DEPTH {
+            return Err(self.refuse(format!("loops nest deeper than the limit of {MAX_LOOP_DEPTH}")));
+        }
         let around = self.emit.open();
         let counter = self.emit.loop_value(u64::BITS);
         for (phi, leaves) in &initial {

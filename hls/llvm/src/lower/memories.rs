@@ -9,10 +9,8 @@ use crate::cfg::BlockId;
 use crate::ll::{Kind, Opcode, Shape, Type, Val};
 use crate::objects::{ObjectId, UNKNOWN};
 
-/// In SPIR, NVPTX and AMDGPU alike.
-pub const LOCAL_ADDRESS_SPACE: u32 = 3;
 /// A table's bytes travel as text, and no device holds nearly as many.
-const MAX_CONSTANT_BYTES: u64 = 64 << 20;
+pub const MAX_CONSTANT_BYTES: u64 = 64 << 20;
 
 impl Lowering<'_> {
     /// The argument that an object is, if it is one.
@@ -23,7 +21,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn is_off_chip(&self, object: ObjectId) -> bool {
-        object == UNKNOWN || matches!(self.argument(object), Some((_, ParamKind::Buffer { .. })))
+        object == UNKNOWN
+            || self.offset_in_buffer(object).is_some()
+            || matches!(self.argument(object), Some((_, ParamKind::Buffer { .. })))
     }
 
     /// The memories that a pointer may reach, each with the tag that chooses it. A struct argument
@@ -38,16 +38,19 @@ impl Lowering<'_> {
             match self.argument(object) {
                 Some((index, ParamKind::Buffer { .. })) => buffers.push(index),
                 Some((_, ParamKind::Bytes(_))) => {}
+                _ if self.is_off_chip(object) => buffers.push(self.variables_parameter()),
                 _ => places.push((object, Place::OnChip(self.memory(object)?))),
             }
         }
+        buffers.sort_unstable();
+        buffers.dedup();
         if !buffers.is_empty() {
             places.push((0, Place::Global(buffers)));
         }
         Ok(places)
     }
 
-    fn memory(&mut self, object: ObjectId) -> Result<MemoryId> {
+    pub(super) fn memory(&mut self, object: ObjectId) -> Result<MemoryId> {
         if let Some(&known) = self.memories.get(&object) {
             return Ok(known);
         }
@@ -66,7 +69,7 @@ impl Lowering<'_> {
             _ if origin.is(Opcode::LLVMAlloca) => {
                 initial = self.objects.copied_constant(object);
                 let ty = match origin.operand(0).integer() {
-                    Some(1) => origin.allocated_type(),
+                    Some(1) => self.retyped(object, origin.allocated_type()),
                     Some(count) => origin.allocated_type().array(count),
                     None => {
                         return Err(self
@@ -76,9 +79,11 @@ impl Lowering<'_> {
                 };
                 (ty, if initial.is_some() { Space::Constant } else { Space::Private })
             }
-            _ if origin.ty().address_space() == LOCAL_ADDRESS_SPACE => (origin.value_type(), Space::Local),
+            _ if origin.ty().is_local_pointer() => (origin.value_type(), Space::Local),
+            _ if self.storage.holds(origin) => (origin.value_type(), Space::Private),
             _ => {
-                initial = Some(self.constant_contents(object, origin, &name)?);
+                let elsewhere = || self.refuse(format!("the variable `{name}` is defined in another file"));
+                initial = Some(origin.initializer().ok_or_else(elsewhere)?);
                 (origin.value_type(), Space::Constant)
             }
         };
@@ -101,7 +106,7 @@ impl Lowering<'_> {
     }
 
     pub(super) fn declaration(&mut self, origin: Val) -> (String, Option<weir_ir::Span>) {
-        let declared = self.variables.get(&origin).cloned().unwrap_or_else(|| {
+        let declared = self.names.get(&origin).cloned().unwrap_or_else(|| {
             let name = (origin.kind() == Kind::Variable).then(|| origin.declared_name()).flatten();
             (name.unwrap_or_else(|| origin.name()), self.sources.span_of(origin))
         });
@@ -109,6 +114,14 @@ impl Lowering<'_> {
             (name, span) if name.is_empty() => ("unnamed".to_owned(), span),
             (name, span) => (name.trim_start_matches(markers::PIPE).to_owned(), span),
         }
+    }
+
+    /// rustc declares each variable as bytes.
+    fn retyped(&self, object: ObjectId, declared: Type) -> Type {
+        let (element, bytes) = (self.element_type(object), self.layout.bytes(declared));
+        let size = self.layout.bytes(element).max(1);
+        let is_untyped = !self.request.is_opencl && declared == declared.byte().array(bytes);
+        if is_untyped && bytes.is_multiple_of(size) { element.array(bytes / size) } else { declared }
     }
 
     /// A pointer has no type, but what is read through it has.
@@ -122,19 +135,7 @@ impl Lowering<'_> {
         found.unwrap_or_else(|| self.function.ty().byte())
     }
 
-    fn constant_contents(&self, object: ObjectId, variable: Val, name: &str) -> Result<Val> {
-        if !variable.is_read_only() && !self.objects.all[object].writes.is_empty() {
-            let error = self.refuse(format!("`{name}` is a program-scope variable that a kernel writes"));
-            return Err(Box::new(
-                error.with_help("pass a __global buffer instead, which also outlives a launch"),
-            ));
-        }
-        variable
-            .initializer()
-            .ok_or_else(|| self.refuse(format!("the variable `{name}` is defined in another file")))
-    }
-
-    fn image(&mut self, constant: Val, bytes: u64) -> Result<Vec<u8>> {
+    pub(super) fn image(&mut self, constant: Val, bytes: u64) -> Result<Vec<u8>> {
         let mut image = self.layout.image(constant);
         for relocation in image.relocations {
             let word = self.packed(relocation.value)?;

@@ -18,6 +18,7 @@ mod pragmas;
 mod print;
 mod signature;
 mod transfer;
+mod variables;
 mod work_items;
 
 use std::collections::{BTreeMap, HashMap};
@@ -27,6 +28,8 @@ use weir_ir::{Diagnostic, Kernel, LoopId, MemoryId, OpKind, Program, Span, Value
 
 use self::channels::Channels;
 use self::emit::Emitter;
+use self::pointers::OFFSET_BITS;
+use self::variables::Storage;
 use crate::Result;
 use crate::cfg::{BlockId, Cfg};
 use crate::ll::{Kind, Layout, Shape, Type, Val};
@@ -38,6 +41,7 @@ use crate::sources::Sources;
 const MAX_COMPUTE_UNITS: u64 = 4096;
 
 struct Lowering<'a> {
+    prepared: &'a Prepared,
     function: Val,
     layout: Layout,
     cfg: &'a Cfg,
@@ -46,12 +50,13 @@ struct Lowering<'a> {
     request: &'a Request,
     sources: &'a mut Sources,
     channels: &'a mut Channels,
+    storage: &'a mut Storage,
     /// Which copy of an `autorun` kernel this is.
     compute_id: [u32; 3],
     /// The source says that a launch has one work-item.
     is_task: bool,
     /// The source's name for each value, and where it is declared or assigned.
-    variables: HashMap<Val, (String, Option<Span>)>,
+    names: HashMap<Val, (String, Option<Span>)>,
 
     emit: Emitter,
     /// Whether the block in hand runs, given that the body around it does.
@@ -66,21 +71,28 @@ struct Lowering<'a> {
 pub fn program(prepared: &Prepared, request: &Request, sources: &mut Sources) -> Result<Program> {
     let (mut kernels, mut channels) = (Vec::new(), Channels::default());
     let layout = prepared.module.layout();
-    for &function in &prepared.kernels {
-        let (cfg, objects) = (Cfg::new(function), Objects::new(function, layout));
-        let (blank, is_task) = signature::kernel(prepared, function, request, sources)?;
+    let is_alone = prepared.kernels.len() == 1;
+    let objects: Vec<_> =
+        prepared.kernels.iter().map(|&kernel| Objects::new(kernel, layout, is_alone)).collect();
+    let mut storage = Storage::plan(prepared, &objects, sources)?;
+    for (&function, objects) in prepared.kernels.iter().zip(&objects) {
+        let cfg = Cfg::new(function);
+        let (mut blank, is_task) = signature::kernel(prepared, function, request, sources)?;
+        storage.add_parameter(&mut blank, objects, sources)?;
         for (compute_id, kernel) in copies(blank, sources)? {
             let mut emit = Emitter::new(kernel);
             let lowering = Lowering {
+                prepared,
                 function,
                 layout,
                 cfg: &cfg,
-                objects: &objects,
+                objects,
                 annotations: &prepared.annotations,
                 request,
-                variables: variables(function, sources),
+                names: source_names(function, sources),
                 sources,
                 channels: &mut channels,
+                storage: &mut storage,
                 compute_id,
                 is_task,
                 enable: emit.truth(true),
@@ -93,7 +105,12 @@ pub fn program(prepared: &Prepared, request: &Request, sources: &mut Sources) ->
             kernels.push(lowering.kernel()?);
         }
     }
-    Ok(Program { files: sources.files.clone(), kernels, channels: channels.table })
+    Ok(Program {
+        files: sources.files.clone(),
+        kernels,
+        channels: channels.table,
+        variables: storage.variables,
+    })
 }
 
 /// Each compute unit of an `autorun` kernel is a kernel of its own, since it has its own channels.
@@ -116,7 +133,7 @@ fn copies(mut kernel: Kernel, sources: &Sources) -> Result<Vec<([u32; 3], Kernel
     Ok(ids.map(copy).collect())
 }
 
-fn variables(function: Val, sources: &mut Sources) -> HashMap<Val, (String, Option<Span>)> {
+fn source_names(function: Val, sources: &mut Sources) -> HashMap<Val, (String, Option<Span>)> {
     let mut found = HashMap::new();
     for call in function.instructions() {
         if matches!(call.callee_name().as_str(), "llvm.dbg.value" | "llvm.dbg.declare")
@@ -134,7 +151,9 @@ impl Lowering<'_> {
             let leaves = self.parameter(index, parameter);
             self.values.insert(parameter, leaves);
         }
+        self.move_variables(true)?;
         self.region(None)?;
+        self.move_variables(false)?;
         self.mark_fresh_memories();
         Ok(self.emit.finish())
     }
@@ -161,8 +180,11 @@ impl Lowering<'_> {
                     members.map(|index| self.stored_leaves(value.member(index))).collect();
                 Ok(members?.concat())
             }
+            // It can be stored and compared, but not called.
             Kind::Function => {
-                Err(self.refuse(format!("the function `{}` has no address in hardware", value.name())))
+                let place =
+                    self.prepared.module.functions().position(|function| function == value).unwrap_or(0);
+                Ok(vec![self.emit.constant(place + 1, OFFSET_BITS), self.null()[1]])
             }
             _ => Err(self.refuse(format!("weir has no hardware for the value `{}`", value.text().trim()))),
         }
@@ -191,7 +213,7 @@ impl Lowering<'_> {
         if let Some(tag) = self.fixed_tag(value) {
             leaves[1] = tag;
         }
-        if let Some((name, _)) = self.variables.get(&value) {
+        if let Some((name, _)) = self.names.get(&value) {
             for &leaf in &leaves {
                 let op = &mut self.emit.kernel.ops[leaf];
                 if op.name.is_none() && !matches!(op.kind, OpKind::Const(_)) {

@@ -4,12 +4,12 @@
 //! Most pointers have one object, so the tag is a constant and the offset is plain arithmetic. Only
 //! a pointer that becomes an integer or goes into memory is joined into one word, tag on top.
 
-use weir_ir::{Binary, NoWrap, OpKind, Sign, Value};
+use weir_ir::{Binary, Compare, NoWrap, OpKind, Place, Sign, Space, Value};
 
 use super::Lowering;
 use crate::Result;
 use crate::ll::Val;
-use crate::objects::ObjectId;
+use crate::objects::{ObjectId, UNKNOWN};
 
 pub const OFFSET_BITS: u32 = 64;
 const TAG_BITS: u32 = 16;
@@ -36,7 +36,11 @@ impl Lowering<'_> {
     }
 
     pub(super) fn address_of(&mut self, origin: Val) -> Pointer {
-        let tag = self.objects.id(origin).map_or(0, |object| self.tag(object));
+        let object = self.objects.id(origin).unwrap_or(UNKNOWN);
+        if let Some(offset) = self.offset_in_buffer(object) {
+            return self.in_variables_buffer(offset);
+        }
+        let tag = self.tag(object);
         [self.emit.constant(0u8, OFFSET_BITS), self.emit.constant(tag, TAG_BITS)]
     }
 
@@ -65,6 +69,21 @@ impl Lowering<'_> {
             return Ok(self.loaded_leaves(vec![offset], at));
         }
         Ok(vec![offset, tag])
+    }
+
+    /// `to_global`, `to_local` and `to_private`: the pointer if it is in that space, and else null.
+    pub(super) fn narrow_space(&mut self, pointer: Val, wanted: Option<Space>) -> Result<Vec<Value>> {
+        let ([offset, tag], null) = (self.pointer(pointer)?, self.null());
+        let mut matches = Vec::new();
+        for (chosen, place) in self.places(pointer)? {
+            let space =
+                if let Place::OnChip(id) = place { Some(self.emit.kernel.memories[id].space) } else { None };
+            if wanted == space.filter(|&space| space != Space::Constant) {
+                matches.push(self.emit.compare_with(Compare::Equal, tag, chosen));
+            }
+        }
+        let is_there = self.emit.any(matches);
+        Ok(vec![self.emit.select(is_there, offset, null[0]), self.emit.select(is_there, tag, null[1])])
     }
 
     pub(super) fn compare_pointers(&mut self, at: Val) -> Result<Vec<Value>> {

@@ -21,7 +21,7 @@ impl Lowering<'_> {
     pub(super) fn loop_span(&mut self, header: BlockId) -> Span {
         let latches = self.latches(header);
         let declared = latches.iter().find_map(|latch| latch.loop_location());
-        match declared.filter(|location| location.line != 0 && location.is_users()) {
+        match declared.filter(|location| location.line != 0 && !location.is_library) {
             Some(location) => self.sources.span(location),
             None => latches.iter().find_map(|&latch| self.sources.span_of(latch)).unwrap_or(self.emit.span),
         }

@@ -3,7 +3,6 @@
 use weir_frontend::{Request, markers};
 use weir_ir::{Kernel, KernelAttributes, OpKind, Param, ParamKind, Scalar, Value};
 
-use super::memories::LOCAL_ADDRESS_SPACE;
 use super::{Lowering, attributes};
 use crate::Result;
 use crate::ll::{Shape, Val};
@@ -67,11 +66,9 @@ fn parameter(
     let bytes = layout.bytes(lane) as u32;
     let kind = match (lane.shape(), function.by_value_type(index)) {
         (_, Some(ty)) => ParamKind::Bytes((layout.bytes(ty) as u32).max(1)),
-        (Shape::Pointer, _) if lanes == 1 && lane.address_space() == LOCAL_ADDRESS_SPACE => {
-            ParamKind::Local {
-                bytes: attribute("local_mem_size").map_or(Ok(DEFAULT_LOCAL_BYTES), |size| size.number())?,
-            }
-        }
+        (Shape::Pointer, _) if lanes == 1 && lane.is_local_pointer() => ParamKind::Local {
+            bytes: attribute("local_mem_size").map_or(Ok(DEFAULT_LOCAL_BYTES), |size| size.number())?,
+        },
         (Shape::Pointer, _) if lanes == 1 => ParamKind::Buffer {
             restrict: function.has_attribute(Some(index), "noalias")
                 || text("type_qual").is_some_and(|qualifiers| qualifiers.contains("restrict")),

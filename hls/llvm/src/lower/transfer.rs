@@ -10,7 +10,7 @@ use crate::ll::{Opcode, Val};
 use crate::objects::Transfer;
 
 /// Up to this many accesses stand in line, which lets a small array live in registers.
-const MAX_IN_LINE: u64 = 64;
+pub const MAX_IN_LINE: u64 = 64;
 const MAX_ACCESS_BYTES: u64 = 512;
 /// What the board's memory moves in a cycle.
 const WORD_BYTES: u64 = 64;
@@ -65,18 +65,31 @@ impl Lowering<'_> {
         let size = self.scalar(size)?;
         let size = self.emit.resize(size, Sign::Unsigned, OFFSET_BITS);
         let count = self.emit.binary_with(Binary::Divide(Sign::Unsigned), size, unit);
+        self.for_each_offset(count, unit, |this, mut offset| {
+            if let (Transfer::Move, Source::Memory(from)) = (kind, source) {
+                let backwards =
+                    this.emit.compare(Compare::Less(Sign::Signed), from.pointer[0], to.pointer[0]);
+                let last = this.emit.binary_with(Binary::Sub, size, unit);
+                let from_end = this.emit.binary(Binary::Sub, last, offset);
+                offset = this.emit.select(backwards, from_end, offset);
+            }
+            let (part, to) = (this.part(source, offset, unit)?, this.advanced(to, offset, unit));
+            this.write(to, this.enable, part)
+        })
+    }
+
+    /// Makes a loop over the first `count` multiples of `unit`.
+    pub(super) fn for_each_offset(
+        &mut self,
+        count: Value,
+        unit: u64,
+        body: impl FnOnce(&mut Self, Value) -> Result<()>,
+    ) -> Result<()> {
         let (guard, around, counter) = (self.enable, self.emit.open(), self.emit.loop_value(OFFSET_BITS));
         self.enable = self.emit.truth(true);
         let stride = self.emit.constant(unit, OFFSET_BITS);
-        let mut offset = self.emit.multiply(counter, stride);
-        if let (Transfer::Move, Source::Memory(from)) = (kind, source) {
-            let backwards = self.emit.compare(Compare::Less(Sign::Signed), from.pointer[0], to.pointer[0]);
-            let last = self.emit.binary(Binary::Sub, size, stride);
-            let from_end = self.emit.binary(Binary::Sub, last, offset);
-            offset = self.emit.select(backwards, from_end, offset);
-        }
-        let (part, to) = (self.part(source, offset, unit)?, self.advanced(to, offset, unit));
-        self.write(to, self.enable, part)?;
+        let offset = self.emit.multiply(counter, stride);
+        body(self, offset)?;
         let whole = Loop {
             span: self.emit.span,
             guard,

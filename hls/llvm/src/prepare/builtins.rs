@@ -31,13 +31,27 @@ const ONLY_HIDDEN_MEMORY: u64 = 0b1100;
 
 /// A mangled function's own name, and the codes of its parameters.
 pub fn demangle(name: &str) -> Option<(&str, &str)> {
-    let rest = name.strip_prefix("_Z")?.trim_start_matches('L');
+    identifier(name.strip_prefix("_Z")?.trim_start_matches('L'))
+}
+
+/// Splits off a name that follows its length.
+fn identifier(rest: &str) -> Option<(&str, &str)> {
     let (length, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
     rest.split_at_checked(length.parse().ok()?)
 }
 
+/// Without its namespaces.
 pub fn source_name(name: &str) -> &str {
-    demangle(name).map_or(name, |(own, _)| own)
+    let nested = name.strip_prefix("_ZN").and_then(identifier);
+    let last =
+        std::iter::successors(nested, |&(_, rest)| identifier(rest).filter(|(next, _)| !is_hash(next)))
+            .last();
+    last.or_else(|| demangle(name)).map_or(name, |(own, _)| own)
+}
+
+/// rustc ends a name with one.
+fn is_hash(part: &str) -> bool {
+    part.len() == 17 && part.starts_with('h') && part[1..].bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 pub fn is_fence(function: Val) -> bool {
@@ -83,7 +97,8 @@ pub fn expand(module: &Module) {
             _ => (name.strip_prefix("__ockl_").unwrap_or_default(), ""),
         };
         if QUERIES.contains(&own) || FENCES.contains(&own) {
-            function.set_name(&format!("{}{own}", markers::PREFIX));
+            // LLVM appends a number to a name that is taken.
+            function.set_name(&format!("{}{own}.", markers::PREFIX));
             continue;
         }
         for call in if own.is_empty() { Vec::new() } else { function.calls() } {
@@ -112,7 +127,7 @@ struct Site<'a> {
 impl Site<'_> {
     /// Whether the first number among the parameters is signed.
     fn is_signed(&self) -> bool {
-        let codes = self.codes.replace("_Atomic", "").replace("Dv", "");
+        let codes = self.codes.replace("_Atomic", "").replace("CLgeneric", "").replace("Dv", "");
         codes.chars().find(|code| "achstijlm".contains(*code)).is_some_and(|code| "acsil".contains(code))
     }
 
@@ -155,6 +170,7 @@ impl Site<'_> {
             ("ctz", &[x]) if !is_float => {
                 self.intrinsic("llvm.cttz", &[x, self.module.integer_type(1).constant(0)])
             }
+            ("copysign", [_, _]) if is_float => self.intrinsic("llvm.copysign", all),
             ("popcount", [_]) if !is_float => self.intrinsic("llvm.ctpop", all),
             ("rotate", &[x, by]) if !is_float => self.intrinsic("llvm.fshl", &[x, x, by]),
             _ => return None,
@@ -187,6 +203,29 @@ impl Site<'_> {
             "cmpxchg" => {
                 let outcome = self.insert.compare_exchange(address, *operands.first()?, *operands.get(1)?);
                 return Some(self.insert.member(outcome, 0));
+            }
+            "compare_exchange_strong" | "compare_exchange_weak" => {
+                let (&expected, &desired) = (operands.first()?, operands.get(1)?);
+                let bytes = self.module.layout().bytes(desired.ty()) as u32;
+                let ty = self.module.integer_type(8 * bytes);
+                let (old, new) =
+                    (self.insert.load(ty, expected, bytes), self.insert.reinterpret(desired, ty));
+                let outcome = self.insert.compare_exchange(address, old, new);
+                self.insert.store(self.insert.member(outcome, 0), expected, bytes);
+                return Some(self.insert.member(outcome, 1));
+            }
+            "flag_test_and_set" => {
+                let int = self.module.integer_type(32);
+                return Some(self.insert.is_set(self.insert.atomic(
+                    LLVMAtomicRMWBinOpXchg,
+                    address,
+                    int.constant(1),
+                )));
+            }
+            "flag_clear" => {
+                return Some(
+                    self.insert.store(self.module.integer_type(32).constant(0), address, 4).made_volatile(),
+                );
             }
             "load" => {
                 let align = self.module.layout().bytes(self.call.ty()) as u32;

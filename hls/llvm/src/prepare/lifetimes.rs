@@ -15,7 +15,8 @@ pub fn simplify(module: &Module) {
     for start in calls("llvm.lifetime.start") {
         let slot = start.operand(1);
         if slot.is(Opcode::LLVMAlloca)
-            && let Some(bytes @ 1..=MAX_CLEARED_BYTES) = start.operand(0).integer()
+            && slot.operand(0).integer() == Some(1)
+            && let bytes @ 1..=MAX_CLEARED_BYTES = module.layout().bytes(slot.allocated_type())
         {
             let ty = match slot.allocated_type().shape() {
                 Shape::Struct(_) | Shape::Array(..) => module.integer_type(8 * bytes as u32),

@@ -8,7 +8,9 @@ mod builtins;
 mod calls;
 mod library;
 mod lifetimes;
+mod newer;
 mod packing;
+mod traps;
 
 use weir_frontend::Request;
 use weir_ir::{Diagnostic, Position, Span};
@@ -16,6 +18,7 @@ use weir_ir::{Diagnostic, Position, Span};
 pub use annotations::{Annotation, Annotations};
 pub use builtins::source_name;
 pub use library::LIBRARY_TABLE;
+pub use traps::is_trap;
 
 use crate::Result;
 use crate::cfg::Cfg;
@@ -23,8 +26,9 @@ use crate::ll::{Module, Val};
 use crate::sources::Sources;
 
 const BEFORE_INLINING: &str = "globaldce,function(lower-invoke,lower-expect,sroa,simplifycfg)";
-const CLEAN_UP: &str = "always-inline,globaldce,function(lower-constant-intrinsics,sroa,early-cse,simplifycfg,\
-    sccp,instsimplify,sroa,simplifycfg,adce,loop(loop-rotate),early-cse<memssa>,instsimplify,simplifycfg,adce)";
+const INLINE: &str = "always-inline,globaldce,function(lower-constant-intrinsics,sroa,early-cse,simplifycfg,\
+    sccp,instsimplify,sroa,simplifycfg,adce)";
+const ROTATE: &str = "function(loop(loop-rotate),early-cse<memssa>,instsimplify,simplifycfg,adce)";
 const MAKE_REDUCIBLE: &str = "function(lower-switch,fix-irreducible)";
 
 /// `ptx_kernel`, `spir_kernel` and `amdgpu_kernel`.
@@ -34,14 +38,16 @@ pub struct Prepared {
     pub module: Module,
     pub kernels: Vec<Val>,
     pub annotations: Annotations,
+    /// The one kernel is an ordinary function, which `--top` named.
+    pub is_plain_function: bool,
 }
 
 pub fn prepare(request: &Request, bytes: &[u8], sources: &mut Sources) -> Result<Prepared> {
-    let module = Module::parse(bytes).map_err(|message| syntax_error(request, &message))?;
+    let module = parse(request, bytes)?;
     calls::refuse_intrinsics_as_values(&module, sources)?;
     let annotations = annotations::take(&module);
     verify(&module, sources)?;
-    let kernels = find_kernels(&module, request, sources)?;
+    let (kernels, is_plain_function) = find_kernels(&module, request, sources)?;
 
     module.aliases().for_each(|alias| alias.replace_with(alias.operand(0)));
     for global in module.functions().chain(module.variables()).filter(|global| !global.is_declaration()) {
@@ -57,12 +63,29 @@ pub fn prepare(request: &Request, bytes: &[u8], sources: &mut Sources) -> Result
     lifetimes::simplify(&module);
     module.run_passes(BEFORE_INLINING);
     calls::check_inlining(&kernels, sources)?;
-    module.run_passes(CLEAN_UP);
+    module.run_passes(INLINE);
+    if kernels.iter().filter(|&&kernel| traps::straighten(&module, kernel)).count() > 0 {
+        module.run_passes("function(simplifycfg,sroa,instsimplify,simplifycfg)");
+    }
+    module.run_passes(ROTATE);
     kernels.iter().copied().for_each(lifetimes::remove_undefined_stores);
     if !kernels.iter().all(|&kernel| Cfg::new(kernel).is_reducible()) {
         module.run_passes(MAKE_REDUCIBLE);
     }
-    Ok(Prepared { module, kernels, annotations })
+    Ok(Prepared { module, kernels, annotations, is_plain_function })
+}
+
+fn parse(request: &Request, bytes: &[u8]) -> Result<Module> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    Module::parse(bytes).or_else(|complaint| match str::from_utf8(bytes) {
+        Ok(text) => {
+            Module::parse(newer::downgrade(text).as_bytes()).map_err(|again| syntax_error(request, &again))
+        }
+        Err(_) => {
+            let help = "weir reads the bitcode of LLVM 19 or older, and the UTF-8 text of LLVM 22 or older";
+            Err(Box::new(syntax_error(request, &complaint).with_help(help)))
+        }
+    })
 }
 
 fn syntax_error(request: &Request, message: &str) -> Box<Diagnostic> {
@@ -94,7 +117,8 @@ fn verify(module: &Module, sources: &mut Sources) -> Result<()> {
     Ok(())
 }
 
-fn find_kernels(module: &Module, request: &Request, sources: &Sources) -> Result<Vec<Val>> {
+/// Also gives whether the one kernel is not marked as such.
+fn find_kernels(module: &Module, request: &Request, sources: &Sources) -> Result<(Vec<Val>, bool)> {
     let listed: Vec<_> = (module.named_metadata("nvvm.annotations").into_iter())
         .filter(|node| node.node_operand(1).and_then(Val::node_text).as_deref() == Some("kernel"))
         .chain(module.named_metadata("opencl.kernels"))
@@ -111,8 +135,8 @@ fn find_kernels(module: &Module, request: &Request, sources: &Sources) -> Result
         module.function(top).filter(|function| function.is_definition()).or_else(by_source_name)
     };
     match request.top.as_ref().filter(|_| !request.is_opencl).and_then(named) {
-        Some(top) if !kernels.contains(&top) => Ok(vec![top]),
-        _ if !kernels.is_empty() => Ok(kernels),
+        Some(top) if !kernels.contains(&top) => Ok((vec![top], true)),
+        _ if !kernels.is_empty() => Ok((kernels, false)),
         _ => {
             let message = match &request.top {
                 Some(top) => format!("the file defines no function `{top}`"),

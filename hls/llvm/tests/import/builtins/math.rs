@@ -146,7 +146,7 @@ fn transcendental_functions() {
         ("expm1(a)", 3.0, |v| v[0].exp_m1()),
         ("hypot(a, b)", 4.0, |v| v[0].hypot(v[1])),
         ("log1p(a)", 2.0, |v| v[0].ln_1p()),
-        ("({ T# other; sincos(a, &other); })", 4.0, |v| v[0].sin()),
+        ("({ T# other; sincos(a, &other) + 0; })", 4.0, |v| v[0].sin() + 0.0),
         ("(sincos(a, out), *out)", 4.0, |v| v[0].cos()),
         ("sinh(a)", 4.0, |v| v[0].sinh()),
         ("sinpi(a)", 4.0, |v| sinpi(v[0])),
