@@ -109,6 +109,12 @@ impl Package {
         root.map(|root| Self::read(Path::new(&root))).transpose()
     }
 
+    /// That of the environment's package, or else [`DEFAULT_BOARD`].
+    pub fn default_board_name() -> Result<String, BoardError> {
+        let packaged = Self::from_environment()?.and_then(|package| package.default_board);
+        Ok(packaged.unwrap_or_else(|| DEFAULT_BOARD.to_owned()))
+    }
+
     pub fn read(root: &Path) -> Result<Self, BoardError> {
         let file = root.join("board_env.xml");
         let (folder, default_board) = xml::package(&file, &read_text(&file)?)?;

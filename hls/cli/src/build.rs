@@ -4,7 +4,6 @@ use std::path::Path;
 
 use weir_boards::{CLOCK_RANGE_MHZ, DEFAULT_BOARD, Target};
 use weir_compiler::{DEFAULT_BUDGET_PERCENT, Design, Loaded, Options};
-use weir_ir::{Diagnostic, Severity};
 use weir_runtime::{Binary, Hardware, file_error};
 
 use crate::failure::Result;
@@ -68,12 +67,7 @@ pub fn spell_for_clap(word: std::ffi::OsString) -> std::ffi::OsString {
 
 impl BuildFlags {
     pub fn options(&self) -> Result<Options> {
-        reproducer::note_inputs([&self.board]);
-        let mut target = Target::named(&self.board)?;
-        target.clock_mhz = self.clock.unwrap_or(target.clock_mhz);
-        if let Some(warning) = target.warning() {
-            console::warn(&[Diagnostic { severity: Severity::Warning, ..weir_runtime::error(warning) }]);
-        }
+        let target = target(&self.board, self.clock)?;
         let valued = [
             ("-D", &self.defines),
             ("-I", &self.includes),
@@ -90,6 +84,13 @@ impl BuildFlags {
             ..Options::new(target)
         })
     }
+}
+
+pub fn target(board: &str, clock_mhz: Option<u32>) -> Result<Target> {
+    reproducer::note_inputs([board]);
+    let target = Target::named(board)?;
+    target.warning().into_iter().for_each(console::warn_of);
+    Ok(Target { clock_mhz: clock_mhz.unwrap_or(target.clock_mhz), ..target })
 }
 
 /// Whether the file holds a program that is compiled already.

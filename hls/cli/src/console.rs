@@ -28,6 +28,10 @@ pub fn warn(warnings: &[Diagnostic]) {
     warnings.iter().for_each(|warning| err(render(warning)));
 }
 
+pub fn warn_of(message: impl std::fmt::Display) {
+    err(format!("warning: {message}\n"));
+}
+
 /// The message, then the line that it is about, then its help.
 pub fn render(diagnostic: &Diagnostic) -> String {
     let excerpt = diagnostic.at.as_ref().and_then(excerpt).unwrap_or_default();

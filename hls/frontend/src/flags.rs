@@ -1,5 +1,7 @@
 //! Sorts the options of `clBuildProgram`. Only those that are known reach clang.
 
+use weir_ir::{Diagnostic, Severity};
+
 /// These change nothing: weir always rounds correctly, and its optimiser keeps results the same.
 const WITHOUT_EFFECT: [&str; 15] = [
     "-g",
@@ -34,6 +36,18 @@ pub struct Flags {
 }
 
 impl Flags {
+    /// Applies `-w` and `-Werror`.
+    pub fn judge(&self, warnings: Vec<Diagnostic>) -> Result<Vec<Diagnostic>, Vec<Diagnostic>> {
+        let warnings = if self.no_warnings { Vec::new() } else { warnings };
+        if self.warnings_are_errors && !warnings.is_empty() {
+            return Err(warnings
+                .into_iter()
+                .map(|one| Diagnostic { severity: Severity::Error, ..one })
+                .collect());
+        }
+        Ok(warnings)
+    }
+
     pub fn parse(words: &[String]) -> Result<Self, String> {
         let mut flags = Self {
             preprocessor: Vec::new(),

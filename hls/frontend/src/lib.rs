@@ -14,7 +14,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use serde::{Deserialize, Serialize};
-use weir_ir::{Diagnostic, Position, Program, Severity};
+use weir_ir::{Diagnostic, Position, Program};
 
 pub use clang::{CLANG, EXTENSIONS};
 pub use dialect::rewrite as rewrite_dialect;
@@ -59,14 +59,20 @@ pub fn load(path: &Path, options: &Options) -> Result<Loaded, Vec<Diagnostic>> {
     let (source, top) = (path.display().to_string(), options.top.clone());
     let request = Request { source, is_opencl, top, reassociate: flags.reassociate };
     let Loaded { program, warnings } = importer::run(&request, &module)?;
-    let warnings = if flags.no_warnings { Vec::new() } else { [clang.warnings, warnings].concat() };
-    if flags.warnings_are_errors && !warnings.is_empty() {
-        return Err(warnings
-            .into_iter()
-            .map(|one| Diagnostic { severity: Severity::Error, ..one })
-            .collect());
-    }
-    Ok(Loaded { program, warnings })
+    Ok(Loaded { program, warnings: flags.judge([clang.warnings, warnings].concat())? })
+}
+
+/// Whether these are all options that [`load`] knows.
+pub fn check_flags(words: &[String]) -> Result<(), String> {
+    Flags::parse(words).map(drop)
+}
+
+/// Checks OpenCL C that may call functions which it does not define. Gives the warnings.
+pub fn check(path: &Path, options: &Options) -> Result<Vec<Diagnostic>, Vec<Diagnostic>> {
+    let flags = Flags::parse(&options.flags).map_err(|cause| refuse(path, cause))?;
+    let mut clang = Clang { path, flags: &flags, warnings: Vec::new() };
+    clang.compile(&options.board, &library::models(path, &flags)?)?;
+    flags.judge(clang.warnings)
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, Vec<Diagnostic>> {

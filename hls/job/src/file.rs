@@ -6,6 +6,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 pub use toml::Spanned;
 
+use weir_ir::{Param, ParamKind};
+
 use crate::Number;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -100,7 +102,28 @@ pub struct Limits {
     pub dsps: Option<Spanned<u64>>,
 }
 
+impl ArgumentEntry {
+    /// The entry that gives a parameter these bytes: a number, where one says them exactly.
+    pub fn of_bytes(bytes: &[u8], param: &Param) -> Self {
+        if let ParamKind::Number { scalar, lanes: 1 } = param.kind
+            && bytes.len() <= 8
+        {
+            let (number, mut again) = (Number::decode(bytes, scalar), Vec::new());
+            if number.float().is_finite() && number.encode(scalar, &mut again).is_ok() && again == bytes {
+                return Self::Number(number);
+            }
+        }
+        Self::Bytes { bytes: bytes.to_vec() }
+    }
+}
+
 impl JobFile {
+    pub fn new(source: PathBuf, launches: Vec<LaunchEntry>) -> Self {
+        let (format, source) = (Some(Spanned::new(0..0, crate::FORMAT)), Spanned::new(0..0, source));
+        let (options, buffers, io, expect, limits) = Default::default();
+        Self { format, source, options, buffers, io, launches, expect, limits }
+    }
+
     pub fn to_toml(&self) -> Result<String, String> {
         toml::to_string(self).map_err(|error| error.to_string())
     }

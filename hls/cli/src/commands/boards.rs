@@ -6,7 +6,11 @@ use crate::console;
 use crate::failure::Result;
 
 pub fn run() -> Result {
-    let packaged = Package::from_environment()?.map(|package| package.boards).unwrap_or_default();
+    list(Package::from_environment()?)
+}
+
+pub fn list(package: Option<Package>) -> Result {
+    let packaged = package.map(|package| package.boards).unwrap_or_default();
     let mut boards = Board::built_in()?;
     for (name, file) in packaged {
         boards.retain(|board| board.name != name);

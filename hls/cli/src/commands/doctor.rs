@@ -34,7 +34,7 @@ pub fn run() -> Result {
             "reading any source",
             "it is installed with weir; WEIR_IMPORT can name it",
         ),
-        ("libclc", file("/usr/lib/clc/nvptx64--.bc"), "OpenCL's built-in functions", "apt install libclc-19"),
+        ("libclc", file(weir_frontend::LIBCLC), "OpenCL's built-in functions", "apt install libclc-19"),
         (
             "cache",
             writable.ok().map(|_| cache.root().into()),
@@ -44,6 +44,7 @@ pub fn run() -> Result {
     ] {
         all_found &= check(name, found, "MISSING", purpose, remedy);
     }
+    check("driver", crate::sdk::driver(), "absent", "OpenCL hosts", crate::sdk::HOW_TO_GET_DRIVER);
     check("zlib", file("/usr/include/zlib.h"), "absent", "--trace", "apt install zlib1g-dev");
     for tool in [&YOSYS, &NEXTPNR, &QUARTUS] {
         check_tool(tool, "absent");

@@ -4,6 +4,7 @@ pub(crate) mod boards;
 mod compile;
 mod diff;
 pub(crate) mod doctor;
+mod example;
 mod run;
 mod synth;
 
@@ -25,6 +26,8 @@ enum Command {
     Synth(synth::Arguments),
     /// Show what changed in II, area and cycles between two output folders
     Diff(diff::Arguments),
+    /// Write an example kernel and its job file
+    Example(example::Arguments),
     /// List the boards
     Boards,
     /// Check the outside programs, and say how to get a missing one
@@ -39,6 +42,7 @@ pub fn main() -> Result {
         Command::Run(arguments) => run::run(&arguments),
         Command::Synth(arguments) => synth::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),
+        Command::Example(arguments) => example::run(&arguments),
         Command::Boards => boards::run(),
         Command::Doctor => doctor::run(),
         Command::Completions { shell } => {
