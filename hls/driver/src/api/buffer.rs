@@ -69,7 +69,7 @@ pub unsafe extern "C" fn clCreateSubBuffer(
         let parent = find::<Mem>(buffer)?;
         require(parent.parent.is_none(), CL_INVALID_MEM_OBJECT)?;
         check_flags(flags)?;
-        let narrows = |group, widest, none| {
+        let narrows = |group, widest: cl_mem_flags, none| {
             [0, none, parent.flags & group].contains(&(flags & group)) || parent.flags & group & !widest == 0
         };
         let allowed =

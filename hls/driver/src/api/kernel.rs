@@ -117,11 +117,13 @@ pub unsafe extern "C" fn clGetKernelArgInfo(
                 ParamKind::Local { .. } => CL_KERNEL_ARG_ADDRESS_LOCAL,
                 _ => CL_KERNEL_ARG_ADDRESS_PRIVATE,
             }),
-            (CL_KERNEL_ARG_TYPE_QUALIFIER, &ParamKind::Buffer { restrict, constant, .. }) => Info::ulong(
-                u64::from(restrict) * CL_KERNEL_ARG_TYPE_RESTRICT
-                    + u64::from(constant) * CL_KERNEL_ARG_TYPE_CONST,
-            ),
-            (CL_KERNEL_ARG_TYPE_QUALIFIER, _) => Info::ulong(CL_KERNEL_ARG_TYPE_NONE),
+            (CL_KERNEL_ARG_TYPE_QUALIFIER, &ParamKind::Buffer { restrict, constant, .. }) => {
+                Info::ulong(u64::from(
+                    u32::from(restrict) * CL_KERNEL_ARG_TYPE_RESTRICT
+                        + u32::from(constant) * CL_KERNEL_ARG_TYPE_CONST,
+                ))
+            }
+            (CL_KERNEL_ARG_TYPE_QUALIFIER, _) => Info::ulong(CL_KERNEL_ARG_TYPE_NONE.into()),
             _ => return Err(CL_INVALID_VALUE),
         })
     })

@@ -64,7 +64,7 @@ unsafe fn check_devices(count: cl_uint, devices: *const cl_device_id) -> Result 
 pub unsafe extern "C" fn clCreateProgramWithSource(
     context: cl_context,
     count: cl_uint,
-    strings: *const *const c_char,
+    strings: *mut *const c_char,
     lengths: *const usize,
     error: *mut cl_int,
 ) -> cl_program {
@@ -89,7 +89,7 @@ pub unsafe extern "C" fn clCreateProgramWithBinary(
     count: cl_uint,
     devices: *const cl_device_id,
     lengths: *const usize,
-    binaries: *const *const u8,
+    binaries: *mut *const u8,
     statuses: *mut cl_int,
     error: *mut cl_int,
 ) -> cl_program {
@@ -154,7 +154,7 @@ pub unsafe extern "C" fn clCompileProgram(
     options: *const c_char,
     header_count: cl_uint,
     headers: *const cl_program,
-    names: *const *const c_char,
+    names: *mut *const c_char,
     notify: Notify,
     user_data: *mut c_void,
 ) -> cl_int {
