@@ -1,8 +1,12 @@
 //! From Verilog to a loaded model, through Verilator and the C++ compiler.
+//!
+//! Most runs are over sooner than the C++ optimiser would be. So a large design is first built
+//! without it, and a run that turns out long changes to an optimised build as it goes.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
 
 use verilator_sys::{Model, RUNTIME, RUNTIME_HEADER, SHIM};
 use weir_rtl::RtlFile;
@@ -15,13 +19,17 @@ pub const CXX: &str = "clang++-19";
 const VERILATOR_FLAGS: &str = "--cc --prefix Vtop --Mdir . -O3 --x-assign fast --x-initial unique --no-timing \
     --timescale 1ps/1ps --default-language 1364-2005 -Wno-fatal -Wno-lint -Wno-style --no-decoration \
     --output-split 20000 --output-split-cfuncs 1000";
-const CXX_FLAGS: &str =
-    "-std=c++17 -w -fPIC -fvisibility=hidden -fbracket-depth=4096 -DVM_COVERAGE=0 -DVM_SC=0";
+const CXX_FLAGS: &str = "-std=c++17 -w -fPIC -fvisibility=hidden -fbracket-depth=4096 -fno-c++-static-destructors \
+    -DVM_COVERAGE=0 -DVM_SC=0";
 /// For what runs in every cycle, and for what runs once.
 const FAST: &str = "-O1";
 const SLOW: &str = "-O0";
 /// Below this many bytes of C++, one more compiler costs more than it saves.
 const UNIT_BYTES: u64 = 400_000;
+/// A model runs for this long per byte of its C++, about half of what optimising takes, before it is optimised.
+const NANOSECONDS_PER_BYTE: u64 = 250;
+const LIBRARY: &str = "model.so";
+const SLOW_OBJECT: &str = "slow.o";
 
 #[derive(Debug, thiserror::Error)]
 pub enum BuildError {
@@ -42,28 +50,62 @@ pub fn build_model(
     top: &str,
     ports: &[String],
     trace_file: Option<&Path>,
-) -> Result<Model, BuildError> {
-    let build = Build { cache, trace: trace_file.is_some() };
+) -> Result<(Model, Option<Upgrade>), BuildError> {
+    let build = Build { cache: cache.clone(), trace: trace_file.is_some() };
     let port_list: String = ports.iter().map(|port| format!("PORT({port})\n")).collect();
     let mut inputs =
         vec![VERILATOR_FLAGS, CXX_FLAGS, FAST, RUNTIME, SHIM, build.trace_flag(), top, &port_list];
     inputs.extend(files.iter().map(|file| &*file.text));
     let entry = cache.entry("model", &inputs, |scratch, result| {
         write(scratch, "ports.inc", &port_list)?;
+        write(scratch, "runtime.h", "")?;
+        write(scratch, "Vtop__shim.cpp", SHIM)?;
         build.verilate(scratch, files, top)?;
-        build.compile(scratch, &result.join("model.so"))
+        build.compile_first(scratch, result)
     })?;
+    let library = entry.join(LIBRARY);
     // SAFETY: the entry was built from the shim, just now or in an earlier run.
-    unsafe { Model::load(&entry.join("model.so"), trace_file.unwrap_or(Path::new(""))) }
-        .map_err(BuildError::Load)
+    let model =
+        unsafe { Model::load(&library, trace_file.unwrap_or(Path::new(""))) }.map_err(BuildError::Load)?;
+    let bytes: u64 = Sources::list(&entry)?.fast.iter().map(|(bytes, _)| bytes).sum();
+    let mut upgrade = Upgrade { build, entry, after: Duration::from_nanos(bytes * NANOSECONDS_PER_BYTE) };
+    if cache.has("optimised", &[upgrade.key()]) {
+        upgrade.after = Duration::ZERO;
+    }
+    Ok((model, (bytes > 0).then_some(upgrade)))
 }
 
-struct Build<'a> {
-    cache: &'a Cache,
+/// The way to a faster build of a model.
+pub struct Upgrade {
+    build: Build,
+    /// It holds the C++.
+    entry: PathBuf,
+    /// How long a run has to be for it to pay.
+    pub after: Duration,
+}
+
+impl Upgrade {
+    fn key(&self) -> &str {
+        self.entry.file_name().and_then(|name| name.to_str()).expect("an entry is named by a hash")
+    }
+
+    /// The model is the one that this came with, and keeps its state.
+    pub(crate) fn apply(self, model: &mut Model) -> Result<(), BuildError> {
+        let entry = self.build.cache.entry("optimised", &[self.key()], |scratch, result| {
+            let units = Sources::list(&self.entry)?.fast_units(FAST);
+            self.build.compile(&self.entry, scratch, units, Some(self.entry.join(SLOW_OBJECT)), result)
+        })?;
+        // SAFETY: both libraries were built from the same C++.
+        unsafe { model.adopt(&entry.join(LIBRARY)) }.map_err(BuildError::Load)
+    }
+}
+
+struct Build {
+    cache: Cache,
     trace: bool,
 }
 
-impl Build<'_> {
+impl Build {
     fn trace_flag(&self) -> &'static str {
         if self.trace { "-DVM_TRACE=1" } else { "-DVM_TRACE=0" }
     }
@@ -111,53 +153,103 @@ impl Build<'_> {
         })
     }
 
-    fn compile(&self, scratch: &Path, library: &Path) -> Result<(), BuildError> {
+    /// Leaves the C++ in `result` too, if it is worth another build.
+    fn compile_first(&self, scratch: &Path, result: &Path) -> Result<(), BuildError> {
+        let sources = Sources::list(scratch)?;
+        let is_large = sources.fast.iter().map(|(bytes, _)| bytes).sum::<u64>() > UNIT_BYTES;
+        let mut units = sources.fast_units(if is_large { SLOW } else { FAST });
+        units.push(Unit {
+            object: SLOW_OBJECT.into(),
+            level: SLOW,
+            text: sources.slow.iter().map(include).collect(),
+        });
+        self.compile(scratch, scratch, units, None, result)?;
+        let fast = sources.fast.iter().map(|(_, name)| name).chain(&sources.headers).map(String::as_str);
+        for name in fast.chain([SLOW_OBJECT]).filter(|_| is_large) {
+            fs::rename(scratch.join(name), result.join(name)).map_err(|error| cache_error(result, error))?;
+        }
+        Ok(())
+    }
+
+    fn compile(
+        &self,
+        sources: &Path,
+        scratch: &Path,
+        units: Vec<Unit>,
+        object: Option<PathBuf>,
+        result: &Path,
+    ) -> Result<(), BuildError> {
         let root = run(Command::new(VERILATOR).args(["--getenv", "VERILATOR_ROOT"]))?;
         let include = Path::new(root.trim()).join("include");
         let runtime = self.runtime(&include)?;
-        write(scratch, "runtime.h", "")?;
-        write(scratch, "Vtop__shim.cpp", SHIM)?;
-
         let mut link = Command::new(CXX);
-        link.current_dir(scratch).args(["-shared", "-s", "-o"]).arg(library).arg(runtime.join("runtime.o"));
+        link.current_dir(scratch).args(["-shared", "-s", "-o"]).arg(result.join(LIBRARY));
+        link.arg(runtime.join("runtime.o")).args(object);
         let mut compilers = Vec::new();
-        for (index, (level, text)) in units(scratch)?.into_iter().enumerate() {
-            write(scratch, &format!("unit{index}.cpp"), &text)?;
+        for Unit { object, level, text } in units {
+            let unit = format!("{object}.cc");
+            write(scratch, &unit, &text)?;
             let mut compiler = self.compiler(scratch, &include, level);
             // The entry's name vouches for the header, wherever the cache has been moved to.
             compiler.args(["-Xclang", "-fno-validate-pch", "-include-pch"]).arg(runtime.join("runtime.pch"));
-            compiler.args(["-c", &format!("unit{index}.cpp")]);
+            compiler.arg("-I").arg(sources).args(["-c", &unit, "-o", &object]);
             compilers.push(compiler);
-            link.arg(format!("unit{index}.o"));
+            link.arg(object);
         }
         run_all(compilers)?;
         run(link.arg("-pthread").args(self.trace.then_some("-lz"))).map(drop)
     }
 }
 
-/// Deals Verilator's files out into few units, so that headers are read few times.
-fn units(scratch: &Path) -> Result<Vec<(&'static str, String)>, BuildError> {
-    let mut sources = Vec::new();
-    for file in fs::read_dir(scratch).map_err(|error| cache_error(scratch, error))?.flatten() {
-        let name = file.file_name().to_string_lossy().into_owned();
-        if name.ends_with(".cpp") {
-            sources.push((file.metadata().map_or(0, |metadata| metadata.len()), name));
-        }
-    }
-    sources.sort_by(|a, b| b.cmp(a));
-    let (slow, fast): (Vec<_>, Vec<_>) = sources.iter().partition(|(_, name)| name.contains("__Slow"));
-    let include = |name: &str| format!("#include \"{name}\"\n");
+/// The C++ in a folder.
+#[derive(Default)]
+struct Sources {
+    /// What runs in every cycle, each with its bytes.
+    fast: Vec<(u64, String)>,
+    slow: Vec<String>,
+    headers: Vec<String>,
+}
 
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let wanted = fast.iter().map(|(bytes, _)| bytes).sum::<u64>().div_ceil(UNIT_BYTES) as usize;
-    let mut units = vec![(0, String::new()); wanted.clamp(1, cores)];
-    for (bytes, name) in fast {
-        let lightest = units.iter_mut().min().expect("there is a unit");
-        lightest.0 += bytes;
-        lightest.1 += &include(name);
+/// One run of the compiler.
+struct Unit {
+    object: String,
+    level: &'static str,
+    text: String,
+}
+
+impl Sources {
+    fn list(folder: &Path) -> Result<Self, BuildError> {
+        let mut sources = Self::default();
+        for file in fs::read_dir(folder).map_err(|error| cache_error(folder, error))?.flatten() {
+            let name = file.file_name().to_string_lossy().into_owned();
+            match name.rsplit_once('.') {
+                Some((stem, "cpp")) if stem.contains("__Slow") => sources.slow.push(name),
+                Some((_, "cpp")) => sources.fast.push((file.metadata().map_or(0, |about| about.len()), name)),
+                Some((_, "h" | "inc")) => sources.headers.push(name),
+                _ => {}
+            }
+        }
+        sources.fast.sort_by(|a, b| b.cmp(a));
+        Ok(sources)
     }
-    let slow = (SLOW, slow.iter().map(|(_, name)| include(name)).collect());
-    Ok(units.into_iter().map(|(_, text)| (FAST, text)).chain([slow]).collect())
+
+    /// Deals the files out into few units, so that headers are read few times.
+    fn fast_units(&self, level: &'static str) -> Vec<Unit> {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let wanted = self.fast.iter().map(|(bytes, _)| bytes).sum::<u64>().div_ceil(UNIT_BYTES) as usize;
+        let mut units = vec![(0, String::new()); wanted.clamp(1, cores)];
+        for (bytes, name) in &self.fast {
+            let lightest = units.iter_mut().min().expect("there is a unit");
+            lightest.0 += bytes;
+            lightest.1 += &include(name);
+        }
+        let unit = |(index, (_, text))| Unit { object: format!("fast{index}.o"), level, text };
+        units.into_iter().enumerate().map(unit).collect()
+    }
+}
+
+fn include(name: impl std::fmt::Display) -> String {
+    format!("#include \"{name}\"\n")
 }
 
 fn cache_error(folder: &Path, error: std::io::Error) -> BuildError {

@@ -37,6 +37,10 @@ impl Cache {
         &self.root
     }
 
+    pub(crate) fn has(&self, kind: &str, inputs: &[&str]) -> bool {
+        self.root.join("entries").join(name(kind, inputs)).exists()
+    }
+
     /// The folder of an entry. If it is missing, `build` gets a scratch folder and an empty one to fill.
     pub(crate) fn entry(
         &self,
@@ -44,11 +48,7 @@ impl Cache {
         inputs: &[&str],
         build: impl FnOnce(&Path, &Path) -> Result<(), BuildError>,
     ) -> Result<PathBuf, BuildError> {
-        let mut hash = blake3::Hasher::new();
-        for input in inputs.iter().chain(&[std::env::consts::ARCH]) {
-            hash.update(&input.len().to_le_bytes()).update(input.as_bytes());
-        }
-        let name = format!("{kind}-{}", &hash.finalize().to_hex()[..32]);
+        let name = name(kind, inputs);
         let entry = self.root.join("entries").join(&name);
         if let Ok(folder) = File::open(&entry) {
             // This only puts off eviction, and a read-only cache is still good to use.
@@ -94,6 +94,14 @@ impl Cache {
             let _ = fs::remove_dir_all(item.path()).or_else(|_| fs::remove_file(item.path()));
         }
     }
+}
+
+fn name(kind: &str, inputs: &[&str]) -> String {
+    let mut hash = blake3::Hasher::new();
+    for input in inputs.iter().chain(&[std::env::consts::ARCH]) {
+        hash.update(&input.len().to_le_bytes()).update(input.as_bytes());
+    }
+    format!("{kind}-{}", &hash.finalize().to_hex()[..32])
 }
 
 fn publish(result: &Path, entry: &Path) -> io::Result<()> {

@@ -11,7 +11,7 @@ mod simulation;
 mod stream;
 
 pub use bank::{BankFault, BankModel, Request, Traffic};
-pub use build::{BuildError, CXX, VERILATOR, build_model};
+pub use build::{BuildError, CXX, VERILATOR};
 pub use cache::Cache;
 pub use host::{Finished, settings};
 pub use memory::{AllocationError, BUFFER_ALIGNMENT, Buffer, Memory, Outside};

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
+use std::time::Instant;
 
 use serde::Serialize;
 use verilator_sys::{Model, Port};
@@ -10,12 +11,11 @@ use weir_rtl::RtlFile;
 use weir_rtl::harness::harness;
 use weir_rtl::manifest::{Manifest, Probe, StallKind};
 
+use crate::build::{Upgrade, build_model};
 use crate::host::Host;
 use crate::pins::{BankPins, ControlPins, ProbePins, pin};
 use crate::stream::StreamModel;
-use crate::{
-    BankFault, BankModel, BuildError, Cache, Finished, Launch, Memory, Outside, Traffic, build_model,
-};
+use crate::{BankFault, BankModel, BuildError, Cache, Finished, Launch, Memory, Outside, Traffic};
 
 const RESET_CYCLES: u32 = 32;
 /// Far longer than any pipeline: after this many cycles in which nothing moves, nothing will.
@@ -77,6 +77,7 @@ pub struct Printed {
 
 pub struct Simulation {
     model: Model,
+    upgrade: Option<Upgrade>,
     manifest: Manifest,
     /// The values of `clk` and `clk2x` through one cycle.
     edges: &'static [[u64; 2]],
@@ -108,7 +109,7 @@ impl Simulation {
     ) -> Result<Self, BuildError> {
         let harness = harness(manifest, &target.board);
         let files = [std::slice::from_ref(&harness.file), rtl].concat();
-        let mut model =
+        let (mut model, upgrade) =
             build_model(cache, &files, &harness.file.module, &harness.ports, options.trace.as_deref())?;
         let layout = &target.board.memory;
         let bank = |index| {
@@ -134,6 +135,7 @@ impl Simulation {
             host: Host::new(manifest),
             manifest: manifest.clone(),
             model,
+            upgrade,
             edges,
             max_cycles: options.max_cycles.unwrap_or(u64::MAX),
             cycle: 0,
@@ -182,6 +184,19 @@ impl Simulation {
 
     /// Runs for at most that many cycles.
     pub fn advance(&mut self, memory: &mut Memory, cycles: u64) -> Result<Event, Fault> {
+        if let Some(upgrade) = self.upgrade.take_if(|upgrade| upgrade.after.is_zero()) {
+            // If it cannot be built, as in a cache that is read-only, the run is only slower.
+            let _ = upgrade.apply(&mut self.model);
+        }
+        let began = Instant::now();
+        let event = self.run(memory, cycles);
+        self.upgrade
+            .iter_mut()
+            .for_each(|upgrade| upgrade.after = upgrade.after.saturating_sub(began.elapsed()));
+        event
+    }
+
+    fn run(&mut self, memory: &mut Memory, cycles: u64) -> Result<Event, Fault> {
         for _ in 0..cycles {
             if self.cycle >= self.max_cycles {
                 return Err(Fault::CycleLimit(self.max_cycles));

@@ -37,7 +37,8 @@ impl Kind for Kernel {
 
 impl Kernel {
     pub fn new(program: &Ref<Program>, image: &Arc<Image>, index: usize) -> Ref<Self> {
-        let settings = Mutex::new(image.binary.program.kernels[index].params.iter().map(|_| None).collect());
+        let settings =
+            Mutex::new(image.binary.program.kernels[index].source_params().iter().map(|_| None).collect());
         Object::new(Self {
             program: program.clone(),
             image: image.clone(),
@@ -52,7 +53,7 @@ impl Kernel {
     }
 
     pub fn param(&self, index: cl_uint) -> Result<&Param> {
-        self.code().params.get(index as usize).ok_or(CL_INVALID_ARG_INDEX)
+        self.code().source_params().get(index as usize).ok_or(CL_INVALID_ARG_INDEX)
     }
 
     /// `value` reads the host's bytes, and is called only once their size is known to be right.

@@ -25,7 +25,7 @@ pub struct Model {
     find_port: FindPort,
     eval: Eval,
     ports: Vec<NonNull<[u8]>>,
-    _library: Library,
+    libraries: Vec<Library>,
 }
 
 // SAFETY: the shim names the model's context to Verilator in each call, so no thread owns it.
@@ -52,10 +52,23 @@ impl Model {
                 eval: *library.get(b"model_eval")?,
                 instance: library.get::<New>(b"model_new")?(trace_file.as_ptr()),
                 ports: Vec::new(),
-                _library: library,
+                libraries: vec![library],
             })
         };
         load().map_err(|error: libloading::Error| error.to_string())
+    }
+
+    /// Evaluates with another library's code from now on.
+    ///
+    /// # Safety
+    /// It has to be built from the same C++ as the first.
+    pub unsafe fn adopt(&mut self, library: &Path) -> Result<(), String> {
+        // SAFETY: as in `load`.
+        let library = unsafe { Library::new(library) }.map_err(|error| error.to_string())?;
+        // SAFETY: as above.
+        self.eval = *unsafe { library.get(b"model_eval") }.map_err(|error| error.to_string())?;
+        self.libraries.push(library);
+        Ok(())
     }
 
     pub fn port(&mut self, name: &str) -> Option<Port> {

@@ -78,7 +78,7 @@ pub unsafe extern "C" fn clGetKernelInfo(
         let kernel = find::<Kernel>(kernel)?;
         Ok(match name {
             CL_KERNEL_FUNCTION_NAME => Info::text(&kernel.code().name),
-            CL_KERNEL_NUM_ARGS => Info::uint(kernel.code().params.len() as cl_uint),
+            CL_KERNEL_NUM_ARGS => Info::uint(kernel.code().source_params().len() as cl_uint),
             CL_KERNEL_REFERENCE_COUNT => Info::uint(kernel.reference_count()),
             CL_KERNEL_CONTEXT => Info::of(kernel.program.context.handle()),
             CL_KERNEL_PROGRAM => Info::of(kernel.program.handle()),

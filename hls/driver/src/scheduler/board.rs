@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use weir_ir::Diagnostic;
-use weir_runtime::{Checks, Emulator, Engine, Progress, Simulator, error};
+use weir_runtime::{Checks, Emulator, Engine, Progress, Simulator, error, place_variables};
 use weir_sim::Memory;
 
 use super::replay::Replay;
@@ -24,6 +24,8 @@ pub struct Board {
     engine: Option<Box<dyn Engine>>,
     memory: Memory,
     lent: Vec<Lent>,
+    /// The address of the program's variables.
+    variables: Option<u64>,
     running: BTreeMap<usize, (Ended, u64)>,
     launches: usize,
     still: bool,
@@ -59,10 +61,14 @@ impl Board {
         if binary.hardware.is_none() && !device.emulates {
             crate::tell("note: this program was built with -march=emulator, so the emulator runs it");
         }
+        let (mut memory, variables) = (Memory::new(binary.board.memory.clone()), &binary.program.variables);
         Ok(Self {
+            variables: (!variables.bytes.is_empty())
+                .then(|| place_variables(variables, &mut memory))
+                .transpose()?,
             image: Arc::downgrade(image),
             engine: Some(engine),
-            memory: Memory::new(binary.board.memory.clone()),
+            memory,
             lent: Vec::new(),
             running: BTreeMap::new(),
             launches: 0,
@@ -101,6 +107,8 @@ impl Board {
                 Argument::Bytes(bytes) => bytes.clone(),
             });
         }
+        let variables = self.variables.filter(|_| params.len() > arguments.len());
+        arguments.extend(variables.map(|address| address.to_le_bytes().into()));
         let Some(engine) = &mut self.engine else { return Ok(()) };
         engine.start(
             self.launches,
