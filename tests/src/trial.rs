@@ -80,7 +80,7 @@ impl Trial {
                 })
             };
         type Pass<'a> = &'a dyn Fn(&Program) -> Result<Program, Diagnostic>;
-        let passes: [(_, Pass); 4] = [
+        let passes: [(_, Pass); 5] = [
             ("normalise", &weir_opt::normalise),
             ("parallelise", &|it| {
                 Ok(if *literal {
@@ -89,6 +89,7 @@ impl Trial {
                     weir_parallel::parallelise(it, target, *budget_percent).0
                 })
             }),
+            ("stream", &|it| each(it, &|kernel| Ok(weir_opt::stream(kernel)))),
             ("map", &|it| each(it, &|kernel| Ok(weir_memory::map(kernel, &it.files, target)?.kernel))),
             ("narrow", &|it| each(it, &|kernel| Ok(weir_opt::narrow(kernel, 40)))),
         ];

@@ -65,6 +65,8 @@ pub(crate) fn data_width(kernel: &Kernel, access: Value) -> u32 {
 pub(crate) trait Build {
     fn number(&mut self, number: i128, width: u32) -> Value;
     fn and(&mut self, a: Value, b: Value) -> Value;
+    /// Whether each value has its level.
+    fn all_of(&mut self, literals: &[(Value, bool)]) -> Value;
     fn times(&mut self, a: Value, b: Value) -> Value;
     fn with_number(&mut self, op: Binary, a: Value, number: i128) -> Value;
     fn compare_to(&mut self, op: Compare, a: Value, number: i128) -> Value;
@@ -95,6 +97,13 @@ impl Build for Builder<'_> {
 
     fn and(&mut self, a: Value, b: Value) -> Value {
         self.binary(Binary::And, a, b)
+    }
+
+    fn all_of(&mut self, literals: &[(Value, bool)]) -> Value {
+        literals.iter().fold(self.number(1, 1), |all, &(value, level)| {
+            let holds = if level { value } else { self.not(value) };
+            self.and(all, holds)
+        })
     }
 
     fn times(&mut self, a: Value, b: Value) -> Value {

@@ -1,5 +1,7 @@
 //! The passes that every kernel goes through.
 
+mod accesses;
+mod bounds;
 mod build;
 mod copy;
 mod dead;
@@ -7,9 +9,9 @@ mod decide;
 mod fold;
 mod induction;
 mod narrow;
-mod places;
 mod registers;
 mod simplify;
+mod speculate;
 mod trips;
 mod unroll;
 mod work_items;
@@ -35,10 +37,14 @@ fn normalise_kernel(source: &Kernel, files: &[String]) -> Result<Kernel, Diagnos
     let mut kernel = induction::count_loops(compacted(source));
     kernel = unroll::unroll(kernel, files)?;
     kernel = registers::promote_arrays(kernel, files)?;
+    if let Some(reused) = accesses::reuse_data(&kernel) {
+        kernel = induction::count_loops(compacted(&reused));
+    }
     if kernel.per_work_item {
         kernel = compacted(&work_items::lower(&kernel));
     }
-    Ok(compacted(&decide::decide(&kernel)))
+    kernel = compacted(&decide::decide(&kernel));
+    Ok(compacted(&bounds::tighten(&kernel)))
 }
 
 /// What the pragmas of a normalised program asked for in vain.
@@ -65,6 +71,14 @@ pub fn warnings(program: &Program) -> Vec<Diagnostic> {
 /// loops and memories their ids; every other value is numbered anew.
 pub fn simplify(kernel: &Kernel) -> Kernel {
     simplified(kernel, Style::KeepEffects)
+}
+
+/// Shapes global accesses for their units once the loops are settled: neighbours merge, and loads
+/// that a loop's exit waits for run ahead. Loops and memories keep their ids.
+pub fn stream(kernel: &Kernel) -> Kernel {
+    let merged =
+        simplified(&accesses::merge_neighbours(&simplified(kernel, Style::KeepLoops)), Style::KeepLoops);
+    simplified(&speculate::speculate(&merged), Style::KeepLoops)
 }
 
 /// Gives each value the bits that it needs, and each operation the form that suits hardware. It

@@ -25,15 +25,22 @@ pub(crate) struct Test {
 
 impl Test {
     pub fn find(analysis: &Analysis, id: LoopId, inductions: &[Induction]) -> Option<Self> {
-        let kernel = analysis.kernel;
-        let it = &kernel.loops[id];
-        let Exit::While(again) = it.exit else { return None };
-        let (compare, a, b) = analysis.comparison(
-            *analysis
-                .implied(again, true)
-                .iter()
-                .find(|literal| kernel.ops[literal.0].kind != OpKind::Unary(weir_ir::Unary::Not))?,
-        )?;
+        let Exit::While(again) = analysis.kernel.loops[id].exit else { return None };
+        let is_plain = |literal: &(Value, bool)| {
+            analysis.kernel.ops[literal.0].kind != OpKind::Unary(weir_ir::Unary::Not)
+        };
+        Self::of(analysis, id, analysis.implied(again, true).into_iter().find(is_plain)?, inductions)
+    }
+
+    /// As if the loop repeated for as long as that literal holds.
+    pub fn of(
+        analysis: &Analysis,
+        id: LoopId,
+        literal: (Value, bool),
+        inductions: &[Induction],
+    ) -> Option<Self> {
+        let (kernel, it) = (analysis.kernel, &analysis.kernel.loops[id]);
+        let (compare, a, b) = analysis.comparison(literal)?;
         let (tested, bound) = if analysis.varies_in(a, id) { (a, b) } else { (b, a) };
         if analysis.varies_in(bound, id)
             || kernel.width(a) > COUNT_BITS
@@ -133,7 +140,13 @@ pub(crate) fn divide_up(b: &mut Builder, number: Value, bits: u32, by: i128) -> 
 }
 
 /// A form may hide an operand that cancels out, which any value can then stand for.
-fn copy_cone(b: &mut Builder, analysis: &Analysis, id: LoopId, copier: &mut Copier, value: Value) -> Value {
+pub(crate) fn copy_cone(
+    b: &mut Builder,
+    analysis: &Analysis,
+    id: LoopId,
+    copier: &mut Copier,
+    value: Value,
+) -> Value {
     let op = &analysis.kernel.ops[value];
     if copier.values.contains_key(&value) || !analysis.is_within(analysis.nesting.of_value[value], id) {
         return copier.get(value);

@@ -35,7 +35,7 @@ pub(super) fn varying(kernel: &Kernel) -> SecondaryMap<Value, bool> {
                 let by_itself = match &op.kind {
                     OpKind::LocalId(_) | OpKind::GlobalId(_) => true,
                     OpKind::Load(access) if shares_loads && access.order != Order::Volatile => {
-                        written.iter().any(|place| crate::places::overlap(kernel, place, &access.place))
+                        written.iter().any(|place| crate::accesses::overlap(kernel, place, &access.place))
                     }
                     kind => !kind.is_pure(),
                 };

@@ -1,0 +1,66 @@
+//! Where an access lies, in a form that makes neighbours quick to find.
+
+use std::collections::HashMap;
+
+use weir_analysis::{Affine, Analysis, may_alias};
+use weir_ir::{Kernel, Order, Place, Value};
+
+use crate::build::is_store;
+
+pub(crate) fn overlap(kernel: &Kernel, a: &Place, b: &Place) -> bool {
+    match (a, b) {
+        (Place::Global(a), Place::Global(b)) => {
+            a.iter().any(|&x| b.iter().any(|&y| x == y || may_alias(kernel, x, y)))
+        }
+        _ => a == b,
+    }
+}
+
+/// Accesses with one place and one `base` are a constant apart.
+#[derive(Clone, Copy)]
+pub(super) struct Site<'k> {
+    pub value: Value,
+    pub place: &'k Place,
+    pub base: usize,
+    pub start: i128,
+    pub end: i128,
+    pub is_store: bool,
+}
+
+impl Site<'_> {
+    pub fn may_meet(&self, other: &Self, kernel: &Kernel) -> bool {
+        // Addresses are known modulo 2 to the 32.
+        let gap = i128::from((other.start - self.start) as i32);
+        let is_apart =
+            self.base == other.base && (gap >= self.end - self.start || -gap >= other.end - other.start);
+        !is_apart && overlap(kernel, self.place, other.place)
+    }
+}
+
+pub(super) struct Sites<'a> {
+    pub analysis: &'a Analysis<'a>,
+    /// With whether the buffer's own address could be taken out.
+    bases: HashMap<(Result<Affine, Value>, bool), usize>,
+}
+
+impl<'a> Sites<'a> {
+    pub fn new(analysis: &'a Analysis<'a>) -> Self {
+        Self { analysis, bases: HashMap::new() }
+    }
+
+    /// `None` for all but a load or store that may be moved.
+    pub fn of(&mut self, value: Value) -> Option<Site<'a>> {
+        let (analysis, kernel) = (self.analysis, self.analysis.kernel);
+        let access = kernel.ops[value].kind.access().filter(|access| access.order != Order::Volatile)?;
+        let offset = analysis.offset(value);
+        let form = offset.as_ref().unwrap_or(analysis.address(value));
+        let (base, start) = match analysis.address_bits(value) {
+            ..32 => (Err(kernel.ops[value].args[1]), 0),
+            _ => (Ok(form.select(|_| true)), i128::from(form.constant as i32)),
+        };
+        let next = self.bases.len();
+        let base = *self.bases.entry((base, offset.is_some())).or_insert(next);
+        let end = start + i128::from(analysis.bytes(value));
+        Some(Site { value, place: &access.place, base, start, end, is_store: is_store(kernel, value) })
+    }
+}
