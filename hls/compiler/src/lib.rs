@@ -82,6 +82,9 @@ pub fn optimise(
         watch("parallelise", &program);
     }
 
+    program.kernels = program.kernels.iter().map(weir_opt::stream).collect();
+    watch("stream", &program);
+
     let mapped = program.kernels.iter().map(|kernel| weir_memory::map(kernel, &program.files, target));
     let mapped = mapped.collect::<Result<Vec<_>, _>>()?;
     loaded.warnings.extend(mapped.iter().flat_map(|mapped| mapped.warnings.clone()));
