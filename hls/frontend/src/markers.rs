@@ -5,6 +5,8 @@ pub const PREFIX: &str = "__weir_";
 pub const SEPARATOR: char = '\t';
 /// The attribute that makes a variable a channel.
 pub const CHANNEL: &str = "channel";
+/// The attribute of a function that only clang is to take for a kernel.
+pub const HELPER: &str = "helper";
 
 /// Begins the name of the channel behind a pipe.
 pub const PIPE: &str = "__weir_pipe_";

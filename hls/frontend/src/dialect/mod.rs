@@ -5,6 +5,7 @@
 
 mod attributes;
 mod channels;
+mod locals;
 mod pipes;
 mod pragmas;
 mod tokens;
@@ -31,6 +32,8 @@ struct Rewriter<'a> {
     tokens: Vec<Token<'a>>,
     partners: Vec<Option<usize>>,
     edits: Vec<Edit>,
+    /// To go after the source.
+    ending: Vec<u8>,
     warnings: Vec<Diagnostic>,
 }
 
@@ -38,10 +41,12 @@ struct Rewriter<'a> {
 pub fn rewrite(source: &[u8]) -> (Vec<u8>, Vec<Diagnostic>) {
     let tokens = tokens::split(source);
     let partners = tokens::partners(&tokens);
-    let mut rewriter = Rewriter { source, tokens, partners, edits: Vec::new(), warnings: Vec::new() };
+    let mut rewriter =
+        Rewriter { source, tokens, partners, edits: Vec::new(), ending: Vec::new(), warnings: Vec::new() };
     rewriter.attributes();
     rewriter.channels();
     rewriter.pipes();
+    rewriter.local_variables();
     rewriter.pragmas();
     rewriter.wide_integers();
     rewriter.finish()
@@ -133,6 +138,7 @@ impl<'a> Rewriter<'a> {
             copied = replaced.end;
         }
         result.extend(&self.source[copied..]);
+        result.extend(self.ending);
         (result, self.warnings)
     }
 

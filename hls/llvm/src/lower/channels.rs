@@ -98,8 +98,14 @@ impl Lowering<'_> {
         }
         let attribute = |name: &str| self.annotations.of(variable).iter().find(|found| found.name == name);
         let span = span.unwrap_or(self.emit.span);
-        let depth =
-            attribute("depth").and_then(|depth| depth.numbers.first()).map_or(Ok(1), |&n| i32::try_from(n));
+        let depth = self
+            .annotations
+            .of(variable)
+            .iter()
+            .filter(|found| found.name == "depth")
+            .flat_map(|depth| &depth.numbers)
+            .max()
+            .map_or(Ok(1), |&n| i32::try_from(n));
         let depth =
             depth.map_err(|_| self.sources.error(span, format!("the depth of `{array}` is out of range")))?;
         let id = self.channels.table.push(Channel {

@@ -12,7 +12,7 @@ mod newer;
 mod packing;
 mod traps;
 
-use weir_frontend::Request;
+use weir_frontend::{Request, markers};
 use weir_ir::{Diagnostic, Position, Span};
 
 pub use annotations::{Annotation, Annotations};
@@ -47,7 +47,7 @@ pub fn prepare(request: &Request, bytes: &[u8], sources: &mut Sources) -> Result
     calls::refuse_intrinsics_as_values(&module, sources)?;
     let annotations = annotations::take(&module);
     verify(&module, sources)?;
-    let (kernels, is_plain_function) = find_kernels(&module, request, sources)?;
+    let (kernels, is_plain_function) = find_kernels(&module, &annotations, request, sources)?;
 
     module.aliases().for_each(|alias| alias.replace_with(alias.operand(0)));
     for global in module.functions().chain(module.variables()).filter(|global| !global.is_declaration()) {
@@ -118,15 +118,21 @@ fn verify(module: &Module, sources: &mut Sources) -> Result<()> {
 }
 
 /// Also gives whether the one kernel is not marked as such.
-fn find_kernels(module: &Module, request: &Request, sources: &Sources) -> Result<(Vec<Val>, bool)> {
+fn find_kernels(
+    module: &Module,
+    annotations: &Annotations,
+    request: &Request,
+    sources: &Sources,
+) -> Result<(Vec<Val>, bool)> {
     let listed: Vec<_> = (module.named_metadata("nvvm.annotations").into_iter())
         .filter(|node| node.node_operand(1).and_then(Val::node_text).as_deref() == Some("kernel"))
         .chain(module.named_metadata("opencl.kernels"))
         .filter_map(|node| node.node_operand(0))
         .collect();
     let defined: Vec<_> = module.functions().filter(|function| function.is_definition()).collect();
+    let is_helper = |f: Val| annotations.of(f).iter().any(|found| found.name == markers::HELPER);
     let marked = |f: &Val| KERNEL_CONVENTIONS.contains(&f.calling_convention()) || listed.contains(f);
-    let kernels: Vec<_> = defined.iter().copied().filter(marked).collect();
+    let kernels: Vec<_> = defined.iter().copied().filter(marked).filter(|&f| !is_helper(f)).collect();
     if request.is_opencl && kernels.is_empty() {
         return Err(sources.error(Span::default(), "the file defines no __kernel function"));
     }

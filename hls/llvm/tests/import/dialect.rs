@@ -122,7 +122,8 @@ fn channels_carry_any_type_between_compute_units() {
         "#pragma OPENCL EXTENSION cl_altera_channels : enable
         typedef struct { char tag; float3 value; } packet;
         channel packet link[2][3] __attribute__((depth(2 * 2))), spare;
-        channel bool done;
+        static channel bool done;
+channel packet link[2][3] __attribute__((depth(1)));
         kernel void feed(global int *p) {
           for (int channel = 0; channel < 4; channel++)
             write_channel_altera(link[channel % 2][0], (packet){channel, (float3)p[channel]});
@@ -166,6 +167,15 @@ fn channel_and_pipe_are_still_names() {
     let types =
         "typedef struct channel { int pipe; } channel; channel make(int pipe) { return (channel){pipe}; }";
     assert_eq!(run_body(types, "p[0] = make(4).pipe;", "", &[0]), [4]);
+}
+
+#[test]
+fn a_function_may_have_local_variables() {
+    let source =
+        "static inline void swap(global int *p) { local int t[2]; t[0] = p[0]; t[1] = p[1]; p[0] = t[p[2]]; }
+        kernel void k(global int *p) { swap(p); }";
+    let mut board = Board::new(load(source), &[4, 5, 1]);
+    assert_eq!((board.run(&["k"]), board.program.kernels.len()), (vec![5, 5, 1], 1));
 }
 
 #[test]
