@@ -14,7 +14,7 @@ define install_packages
 	  $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $$missing; fi
 endef
 
-.PHONY: build build-packages test-packages demo test lint prove bench fuzz
+.PHONY: build build-packages test-packages demo test test-builtins lint prove bench fuzz
 
 build:
 	$(CARGO) build --locked --release
@@ -32,11 +32,16 @@ demo: build-packages
 test:
 	$(CARGO) test --locked --workspace
 
+# Every length of vector in the interpreter, and every scalar function in Verilator.
+test-builtins:
+	WEIR_LANES=1,2,3,4,8,16 WEIR_SAMPLES=5000 $(CARGO) test --locked -p weir-llvm builtins
+	WEIR_ALL_BUILTINS=1 $(CARGO) test --locked -p weir-tests --test language builtins
+
 prove:
 	$(MAKE) -C rtl-templates/proofs
 
 lint:
-	clang-format-19 --dry-run -Werror sim/verilator-sys/cpp/*
+	clang-format-19 --dry-run -Werror sim/verilator-sys/cpp/* hls/llvm/library/* hls/frontend/include/*
 	shellcheck .ci/run
 
 bench: build

@@ -45,6 +45,10 @@ impl Rewriter<'_> {
         };
         let (mut text, mut numbers) =
             (format!("annotate(\"{}{name}\"", markers::PREFIX).into_bytes(), b", 0".to_vec());
+        // Of the declarations of a channel, clang keeps only one annotation with each text.
+        if name == "depth" {
+            text.extend(format!(" \"{}{}\"", markers::SEPARATOR.escape_default(), range.start).bytes());
+        }
         for argument in arguments {
             if self.tokens[argument.start].kind == Kind::String {
                 text.extend(format!(" \"{}\" ", markers::SEPARATOR.escape_default()).bytes());

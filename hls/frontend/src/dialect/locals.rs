@@ -1,6 +1,8 @@
 //! aoc lets any function declare a `__local` variable, and clang only a kernel. So such a function
 //! becomes a kernel, with a mark that says it is none.
 
+use std::ops::Range;
+
 use super::Rewriter;
 use crate::markers;
 
@@ -11,7 +13,7 @@ impl Rewriter<'_> {
             let body = self.partners[index].filter(|_| self.is(index, "{")).map(|end| index + 1..end);
             if let Some(body) = body.clone()
                 && !(start..index).any(|at| self.is(at, "kernel") || self.is(at, "__kernel"))
-                && let Some(result) = self.outermost(start..index).find(|&at| self.is(at, "void"))
+                && let Some(result) = self.find_outermost(start..index, "void")
                 && self.outermost(body).any(|at| self.declares_local(at))
             {
                 let mark =
@@ -24,6 +26,10 @@ impl Rewriter<'_> {
                 start = self.partners[index].unwrap_or(index) + 1;
             }
         }
+    }
+
+    fn find_outermost(&self, range: Range<usize>, text: &str) -> Option<usize> {
+        self.outermost(range).find(|&at| self.is(at, text))
     }
 
     /// Rather than a pointer to one.

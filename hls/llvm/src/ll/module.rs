@@ -115,9 +115,14 @@ impl Module {
         }
     }
 
+    /// No pipeline unrolls or vectorises.
     pub fn run_passes(&self, pipeline: &str) {
         unsafe {
             let options = LLVMCreatePassBuilderOptions();
+            LLVMPassBuilderOptionsSetLoopUnrolling(options, 0);
+            LLVMPassBuilderOptionsSetLoopInterleaving(options, 0);
+            LLVMPassBuilderOptionsSetLoopVectorization(options, 0);
+            LLVMPassBuilderOptionsSetSLPVectorization(options, 0);
             let failure = LLVMRunPasses(self.raw, c_string(pipeline).as_ptr(), null_mut(), options);
             LLVMDisposePassBuilderOptions(options);
             if !failure.is_null() {

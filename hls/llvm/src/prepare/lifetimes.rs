@@ -5,14 +5,18 @@ use crate::ll::{Inserter, Module, Opcode, Shape, Val};
 /// A larger variable is unlikely to become values.
 const MAX_CLEARED_BYTES: u64 = 512;
 
-pub fn simplify(module: &Module) {
-    let calls = |name: &'static str| {
-        module.functions().filter(move |f| f.name().starts_with(name)).flat_map(Val::calls)
-    };
-    // Each end of a lifetime makes `break` and `continue` pass through a shared block.
-    calls("llvm.lifetime.end").for_each(Val::erase);
-    // Otherwise a variable that is set in part, or under a condition, carries its old value round the loop.
-    for start in calls("llvm.lifetime.start") {
+fn calls(module: &Module, name: &'static str) -> impl Iterator<Item = Val> {
+    module.functions().filter(move |function| function.name().starts_with(name)).flat_map(Val::calls)
+}
+
+/// Each end of a lifetime makes `break` and `continue` pass through a shared block.
+pub fn remove_ends(module: &Module) {
+    calls(module, "llvm.lifetime.end").for_each(Val::erase);
+}
+
+/// Otherwise a variable that is set in part, or under a condition, carries its old value round the loop.
+pub fn clear_at_starts(module: &Module) {
+    for start in calls(module, "llvm.lifetime.start") {
         let slot = start.operand(1);
         if slot.is(Opcode::LLVMAlloca)
             && slot.operand(0).integer() == Some(1)

@@ -28,6 +28,10 @@ use crate::sources::Sources;
 const BEFORE_INLINING: &str = "globaldce,function(lower-invoke,lower-expect,sroa,simplifycfg)";
 const INLINE: &str = "always-inline,globaldce,function(lower-constant-intrinsics,sroa,early-cse,simplifycfg,\
     sccp,instsimplify,sroa,simplifycfg,adce)";
+/// Only the whole optimiser leaves plain loops of Rust's abstractions. An iterator steps only if it has
+/// not ended; sinking the step into the body makes it unconditional.
+const DISSOLVE_ITERATORS: &str = "function(instcombine<no-verify-fixpoint>,sroa,jump-threading,simplifycfg,\
+    instcombine<no-verify-fixpoint>,sink,early-cse,instsimplify),default<O2>";
 const ROTATE: &str = "function(loop(loop-rotate),early-cse<memssa>,instsimplify,simplifycfg,adce)";
 const MAKE_REDUCIBLE: &str = "function(lower-switch,fix-irreducible)";
 
@@ -60,10 +64,16 @@ pub fn prepare(request: &Request, bytes: &[u8], sources: &mut Sources) -> Result
     library::link(&module, sources)?;
     set_attributes(&module, &kernels);
 
-    lifetimes::simplify(&module);
+    lifetimes::remove_ends(&module);
+    if !is_from_rustc(&module) {
+        lifetimes::clear_at_starts(&module);
+    }
     module.run_passes(BEFORE_INLINING);
     calls::check_inlining(&kernels, sources)?;
     module.run_passes(INLINE);
+    if is_from_rustc(&module) {
+        module.run_passes(DISSOLVE_ITERATORS);
+    }
     if kernels.iter().filter(|&&kernel| traps::straighten(&module, kernel)).count() > 0 {
         module.run_passes("function(simplifycfg,sroa,instsimplify,simplifycfg)");
     }
@@ -73,6 +83,12 @@ pub fn prepare(request: &Request, bytes: &[u8], sources: &mut Sources) -> Result
         module.run_passes(MAKE_REDUCIBLE);
     }
     Ok(Prepared { module, kernels, annotations, is_plain_function })
+}
+
+fn is_from_rustc(module: &Module) -> bool {
+    let mut producers =
+        module.named_metadata("llvm.ident").into_iter().filter_map(|node| node.node_operand(0)?.node_text());
+    producers.any(|producer| producer.starts_with("rustc"))
 }
 
 fn parse(request: &Request, bytes: &[u8]) -> Result<Module> {
@@ -168,6 +184,7 @@ fn set_attributes(module: &Module, kernels: &[Val]) {
         function.calls().into_iter().for_each(|call| call.remove_call_attribute("noinline"));
         function.add_attribute("alwaysinline", 0);
         function.set_exported(kernels.contains(&function));
+        function.set_option("no-builtins", "");
         function.set_option("denormal-fp-math-f32", "preserve-sign,preserve-sign");
         // LLVM holds that no call, and so no other work-item, can change what such a pointer reaches.
         if has_fences {
