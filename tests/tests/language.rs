@@ -23,10 +23,10 @@ fn gemm_from_c_rust_and_polly() -> Result<(), Failure> {
         let before = trial.contents();
         let at = |matrix: usize, index: usize| f32::from_le_bytes(before[matrix].as_chunks().0[index]);
         let element =
-            |ij: usize| (0..32).fold(0.0, |sum, k| sum + at(1, ij / 32 * 32 + k) * at(2, k * 32 + ij % 32));
+            |ij: usize| (0..32).fold(0.0, |sum, k| sum + at(0, ij / 32 * 32 + k) * at(1, k * 32 + ij % 32));
         let product = (0..32 * 32).flat_map(|ij| element(ij).to_le_bytes()).collect();
         let wanted =
-            trial.check_source(&Expected { contents: vec![Some(product), None, None], tolerance: 0.0 })?;
+            trial.check_source(&Expected { contents: vec![None, None, Some(product)], tolerance: 0.0 })?;
         trial.check_rtl(&trial.compile()?, &wanted)?;
     }
     Ok(())

@@ -1,7 +1,7 @@
 //! Runs clang on OpenCL C: once to preprocess it, and once more after aoc's dialect is rewritten.
 
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -47,6 +47,8 @@ const LENIENCE: [&str; 6] = [
     "-Wno-parentheses-equality",
     "-Wno-gnu-line-marker",
 ];
+/// clang's own `NAN` is no constant.
+const BASE_MACROS: &str = "#include <opencl-c-base.h>\n#undef NAN\n#define NAN __builtin_nanf(\"\")\n";
 const DIALECT: &str = include_str!("../include/dialect.h");
 
 const MAX_PREPROCESSED_BYTES: u64 = 16 << 20;
@@ -65,7 +67,7 @@ impl Clang<'_> {
     /// `models` are further files that define functions which the source declares.
     pub fn compile(&mut self, board: &str, models: &[PathBuf]) -> Outcome {
         let headers = tempfile::tempdir()
-            .and_then(|folder| fs::write(folder.path().join("ihc_apint.h"), apint_header()).map(|()| folder))
+            .and_then(|folder| write_headers(folder.path()).map(|()| folder))
             .map_err(|error| refuse(self.path, format!("cannot write a temporary file: {error}")))?;
         let mut text = Vec::new();
         for file in [self.path].into_iter().chain(models.iter().map(PathBuf::as_path)) {
@@ -91,7 +93,7 @@ impl Clang<'_> {
     fn preprocess(&mut self, file: &Path, board: &str, headers: &Path) -> Outcome {
         let mut command = self.command();
         // With Microsoft's extensions, macros expand in pragmas that clang does not know.
-        command.args(["-E", "-fms-extensions", "-cl-no-stdinc", "-imacros", "opencl-c-base.h"]).args(MACROS);
+        command.args(["-E", "-fms-extensions", "-cl-no-stdinc", "-imacros", "weir_macros.h"]).args(MACROS);
         let board: String = board.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
         command
             .arg(format!("-DAOCL_BOARD_{board}"))
@@ -150,6 +152,11 @@ impl Clang<'_> {
             Err(errors)
         }
     }
+}
+
+fn write_headers(folder: &Path) -> io::Result<()> {
+    fs::write(folder.join("weir_macros.h"), BASE_MACROS)?;
+    fs::write(folder.join("ihc_apint.h"), apint_header())
 }
 
 fn apint_header() -> String {
