@@ -19,6 +19,14 @@ pub struct Cell {
     pub area: Area,
 }
 
+impl Cell {
+    /// The module of the first of `files`.
+    pub(crate) fn fixed(files: Vec<RtlFile>, parameters: &[(&'static str, u32)], area: Area) -> Self {
+        let parameters = parameters.iter().map(|&(name, value)| (name, value.into())).collect();
+        Self { module: files[0].module.clone(), parameters, files, area }
+    }
+}
+
 /// A cell that takes operands in every cycle and never stalls.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Operator {

@@ -14,6 +14,8 @@
 mod bus;
 mod interconnect;
 mod load;
+mod lone;
+mod sram_load;
 mod store;
 
 pub use bus::{BusPort, address_bits};

@@ -23,11 +23,11 @@ pub struct Harness {
 }
 
 /// A port of `kernel_system`, under a name that does not depend on the board.
-struct Port {
+pub(crate) struct Port {
     name: String,
-    wire: String,
-    width: u32,
-    input: bool,
+    pub wire: String,
+    pub width: u32,
+    pub input: bool,
 }
 
 struct Probe {
@@ -59,7 +59,7 @@ pub fn harness(manifest: &Manifest, board: &Board) -> Harness {
     Harness { file: RtlFile { module: "weir_harness".to_owned(), text }, ports: names.chain(own).collect() }
 }
 
-fn ports(manifest: &Manifest, board: &Board) -> Vec<Port> {
+pub(crate) fn ports(manifest: &Manifest, board: &Board) -> Vec<Port> {
     let bit = |name: &str, wire: &str, input| Port { name: name.into(), wire: wire.into(), width: 1, input };
     let mut ports =
         vec![bit("reset_n", "clock_reset_reset_reset_n", true), bit("irq", "kernel_irq_irq", false)];

@@ -9,6 +9,7 @@ pub mod harness;
 pub mod manifest;
 pub mod netlist;
 pub mod probe;
+pub mod project;
 pub mod ram;
 
 pub use cell::{Cell, Operator, RtlFile};

@@ -70,7 +70,10 @@ impl Hardware {
         files.add(format!("{folder}report.json"), self.report.to_json());
     }
 
-    pub fn add_rtl(&self, files: &mut Files) {
+    pub fn add_rtl(&self, files: &mut Files, target: &Target) {
         self.rtl.iter().for_each(|file| files.add(format!("rtl/{}.v", file.module), &*file.text));
+        for (name, text) in weir_rtl::project::files(&self.rtl, &self.manifest, target) {
+            files.add(format!("rtl/{name}"), text);
+        }
     }
 }

@@ -3,12 +3,11 @@
 //! One design holds every probe, each between registers on a clock of its own, so that one routing
 //! gives all their critical paths.
 
-use std::fs;
 use std::path::Path;
 
 use weir_rtl::probe::{self, Probe};
 
-use crate::{Error, NEXTPNR, Options, nextpnr, yosys};
+use crate::{Error, NEXTPNR, Options, nextpnr, write_rtl, yosys};
 
 /// Each row of the table, and the sizes at which it is measured.
 const CURVES: [(&str, &[u32]); 8] = [
@@ -46,13 +45,7 @@ pub fn characterise(folder: &Path) -> Result<String, Error> {
         |kind, size| Probe { kind, size, lanes: if matches!(kind, "mux" | "table") { LANES } else { 1 } };
     let probes: Vec<Probe> =
         CURVES.iter().flat_map(|&(kind, sizes)| sizes.iter().map(move |&size| probe(kind, size))).collect();
-    fs::create_dir_all(folder).map_err(Error::at(folder))?;
-    let mut files = Vec::new();
-    for file in probe::files(&probes) {
-        let name = format!("{}.v", file.module);
-        fs::write(folder.join(&name), file.text).map_err(Error::at(folder))?;
-        files.push(name);
-    }
+    let files = write_rtl(&probe::files(&probes), folder)?;
     let statistics = yosys::map_to_ecp5(folder, &files, probe::TOP, YOSYS_OPTIONS)?;
     let routed = nextpnr::run(folder, CLOCK_MHZ, Options { route: true, seed: 1 })?;
 

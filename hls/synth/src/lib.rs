@@ -124,6 +124,21 @@ pub fn synthesise(folder: &Path, options: Options) -> Result<Synthesis, Error> {
     Ok(synthesis)
 }
 
+/// The ECP5 cells that Yosys makes of a design, as Verilog. It works in `folder`.
+pub fn netlist(rtl: &[RtlFile], folder: &Path) -> Result<String, Error> {
+    yosys::ecp5_verilog(folder, &write_rtl(rtl, folder)?, TOP)
+}
+
+/// Gives the names of the files.
+fn write_rtl(rtl: &[RtlFile], folder: &Path) -> Result<Vec<String>, Error> {
+    fs::create_dir_all(folder).map_err(Error::at(folder))?;
+    let write = |file: &RtlFile| {
+        let name = format!("{}.v", file.module);
+        fs::write(folder.join(&name), &file.text).map_err(Error::at(folder)).map(|()| name)
+    };
+    rtl.iter().map(write).collect()
+}
+
 fn no_design<E: ToString>(file: &Path) -> impl FnOnce(E) -> Error {
     move |cause| Error::NoDesign { file: file.to_owned(), cause: cause.to_string() }
 }

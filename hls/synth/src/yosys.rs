@@ -1,6 +1,7 @@
 //! Synthesis by Yosys, with its default scripts.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -50,7 +51,7 @@ impl Cells {
 
 /// `files` are relative to `folder`. They are arguments, so that no name is read as a command.
 fn run(folder: &Path, files: &[String], synthesis: &str) -> Result<Statistics, Error> {
-    let script = format!("{synthesis}; tee -q -o {STATISTICS} stat -json; write_verilog -noattr netlist.v");
+    let script = format!("{synthesis}; tee -q -o {STATISTICS} stat -json");
     let arguments: Vec<&str> = ["-p", &script].into_iter().chain(files.iter().map(String::as_str)).collect();
     YOSYS.run(folder, &arguments)?;
     read_json(&folder.join(STATISTICS))
@@ -58,6 +59,18 @@ fn run(folder: &Path, files: &[String], synthesis: &str) -> Result<Statistics, E
 
 pub fn map_to_ecp5(folder: &Path, files: &[String], top: &str, options: &str) -> Result<Statistics, Error> {
     run(folder, files, &format!("synth_ecp5 {options} -top {top} -json {NETLIST}"))
+}
+
+/// The cells that nextpnr would get, as Verilog.
+pub fn ecp5_verilog(folder: &Path, files: &[String], top: &str) -> Result<String, Error> {
+    const VERILOG: &str = "netlist.v";
+    // A simulator is slow to drive a bus bit by bit.
+    run(
+        folder,
+        files,
+        &format!("synth_ecp5 -top {top}; splitnets; opt_clean -purge; write_verilog -noattr {VERILOG}"),
+    )?;
+    fs::read_to_string(folder.join(VERILOG)).map_err(Error::at(&folder.join(VERILOG)))
 }
 
 pub fn map_to_alms(folder: &Path, files: &[String], top: &str) -> Result<Area, Error> {

@@ -3,7 +3,7 @@
 use weir_boards::{Area, Target};
 
 use super::bus::{Bus, bits_for, logic};
-use super::{Pattern, Unit};
+use super::{Pattern, Unit, lone, sram_load};
 use crate::cell::fixed_rtl;
 use crate::{Cell, fifo};
 
@@ -46,6 +46,9 @@ struct Plan {
 
 pub fn load(spec: &LoadSpec, target: &Target) -> Unit {
     let bus = Bus::new(target);
+    if let Some(unit) = lone::load(spec, &bus).or_else(|| sram_load::load(spec, &bus)) {
+        return unit;
+    }
     let span = bus.span(spec.bytes, spec.align);
     let plan = plan(spec, &bus);
     let wide_stream =
@@ -77,12 +80,7 @@ pub fn load(spec: &LoadSpec, target: &Target) -> Unit {
     ];
     let hit_latency = 5 + if span > 1 { span } else { 0 };
     Unit {
-        cell: Cell {
-            module: "weir_load".to_owned(),
-            parameters: parameters.map(|(name, value)| (name, value.into())).to_vec(),
-            files,
-            area: area(spec, &plan, &bus),
-        },
+        cell: Cell::fixed(files, &parameters, area(spec, &plan, &bus)),
         latency: hit_latency + bus.round_trip(),
         hit_latency,
         description: describe(&plan, &bus),

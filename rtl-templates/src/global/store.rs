@@ -3,7 +3,7 @@
 use weir_boards::{Area, Target};
 
 use super::bus::{Bus, SHALLOW_QUEUE_BITS, logic};
-use super::{Pattern, Unit};
+use super::{Pattern, Unit, lone};
 use crate::cell::fixed_rtl;
 use crate::{Cell, fifo};
 
@@ -26,6 +26,9 @@ pub struct StoreSpec {
 
 pub fn store(spec: &StoreSpec, target: &Target) -> Unit {
     let bus = Bus::new(target);
+    if let Some(unit) = lone::store(spec, &bus) {
+        return unit;
+    }
     let span = bus.span(spec.bytes, spec.align);
     // The queue holds what arrives while the bank reads.
     let queue_bits = match () {
@@ -63,12 +66,7 @@ pub fn store(spec: &StoreSpec, target: &Target) -> Unit {
         description += &format!(", combining up to {} words", 1 << (bits - 1));
     }
     Unit {
-        cell: Cell {
-            module: "weir_store".to_owned(),
-            parameters: parameters.map(|(name, value)| (name, value.into())).to_vec(),
-            files,
-            area: area(spec, queue_bits, &bus),
-        },
+        cell: Cell::fixed(files, &parameters, area(spec, queue_bits, &bus)),
         latency,
         hit_latency: latency,
         description,

@@ -44,7 +44,7 @@ struct Player {
 
 impl Player {
     fn is_load(&self) -> bool {
-        self.unit.cell.module == "weir_load"
+        self.unit.cell.module.ends_with("_load")
     }
 
     fn replies(&self) -> usize {

@@ -97,3 +97,15 @@ fn stores_down_columns_are_combined() {
         assert!(cycles <= 2048 + 64 * 4 * 3, "{cycles} with rows of {row_bytes} bytes");
     }
 }
+
+#[test]
+fn a_gather_from_a_small_table_leaves_sram_to_a_stream() {
+    let mut bench = bench("ecp5_sram");
+    let gather = bench.load(&LoadSpec { pattern: Pattern::Irregular, reuse: Reuse::Unknown, ..stream(4) });
+    let addresses: Vec<u64> = (0..4000).map(|_| 4 * bench.random.random_range(0..256)).collect();
+    play(&mut bench, gather, addresses);
+    let words = bench.load(&LoadSpec { align: 8, ..stream(8) });
+    play(&mut bench, words, (0..3000).map(|word| 4096 + 8 * word));
+    let cycles = bench.run(false);
+    assert!(cycles <= 4000 + 700, "{cycles}");
+}

@@ -116,6 +116,40 @@ fn check(board: Board) {
     }
 }
 
+/// The units for small, aligned accesses, which random shapes seldom are.
+#[test]
+fn small_aligned_accesses() {
+    for (seed, board) in (0..).zip([Board::find("ecp5_sram").unwrap(), quick_board("pac_a10", 12)]) {
+        let mut bench = Bench::new(Target::new(board), seed);
+        let loads =
+            [(4, Reuse::Footprint(40), false), (1, Reuse::Footprint(600), false), (2, Reuse::None, true)];
+        for (index, (bytes, reuse, once)) in (1..).zip(loads) {
+            let (shape, pattern) = (Shape { bytes, align: bytes, lanes: 1 }, Pattern::Sequential);
+            let load = bench.load(&LoadSpec {
+                bytes,
+                align: bytes,
+                pattern,
+                streams: 1,
+                reuse,
+                cacheable: true,
+                once,
+            });
+            // A cache on SRAM serves only once its tags are cleared, which a fresh request starts again.
+            for round in 0..if once || seed > 0 { 1 } else { 6 } {
+                for request in walk(&mut bench, shape, 0, REGION / 2) {
+                    bench.request(load, Request { flag: request.flag && round == 0, ..request });
+                }
+            }
+            let store =
+                bench.store(&StoreSpec { bytes, align: bytes, pattern, streams: 1, once: true, lanes: 1 });
+            for request in walk(&mut bench, shape, index * REGION, REGION) {
+                bench.request(store, request);
+            }
+        }
+        bench.run(true);
+    }
+}
+
 /// A board with a short latency, which makes for small rings that wrap often.
 fn quick_board(name: &str, latency: u32) -> Board {
     let mut board = Board::find(name).unwrap();

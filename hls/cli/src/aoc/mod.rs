@@ -96,7 +96,7 @@ fn make_binary(source: &Path, flags: &Flags, options: &mut Options) -> Result<Bi
 fn write(binary: &Binary, flags: &Flags, output: &Path, folder: &Path) -> Result {
     if let Some(hardware) = &binary.hardware {
         let mut files = Files::default();
-        hardware.add_rtl(&mut files);
+        hardware.add_rtl(&mut files, &binary.target());
         hardware.add_reports(&mut files, "reports/");
         files.add("report.json", hardware.report.to_json());
         match folder.is_file() {

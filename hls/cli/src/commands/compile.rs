@@ -25,7 +25,7 @@ pub fn run(Arguments { file, output, build }: &Arguments) -> Result {
         make_hardware(&load(file, &options)?, &options)
     })?;
     let mut files = Files::default();
-    hardware.add_rtl(&mut files);
+    hardware.add_rtl(&mut files, &options.target);
     hardware.add_reports(&mut files, "");
     files.publish(output, std::slice::from_ref(file))?;
     console::out(hardware.report.summary());

@@ -1,6 +1,7 @@
 //! The subcommands of `weir`, one to a file.
 
 pub(crate) mod boards;
+mod characterise;
 mod compile;
 mod diff;
 pub(crate) mod doctor;
@@ -24,6 +25,8 @@ enum Command {
     Run(run::Arguments),
     /// Synthesise a compiled design, and measure its area and clock
     Synth(synth::Arguments),
+    /// Measure the delay and area of logic on the ECP5, and write its device table
+    Characterise(characterise::Arguments),
     /// Show what changed in II, area and cycles between two output folders
     Diff(diff::Arguments),
     /// Write an example kernel and its job file
@@ -41,6 +44,7 @@ pub fn main() -> Result {
         Command::Compile(arguments) => compile::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Synth(arguments) => synth::run(&arguments),
+        Command::Characterise(arguments) => characterise::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),
         Command::Example(arguments) => example::run(&arguments),
         Command::Boards => boards::run(),

@@ -58,7 +58,7 @@ impl JobRun<'_> {
                 &mut Emulator::new(&binary.program, Checks::Source, self.arguments.max_cycles)?,
             )?,
             Some(hardware) => {
-                hardware.add_rtl(&mut files);
+                hardware.add_rtl(&mut files, &binary.target());
                 hardware.add_reports(&mut files, "");
                 let outcome = self.simulate(&plan, &binary, hardware, &mut files)?;
                 faults.extend(limits::exceeded(&job, &hardware.report, &outcome.record));
