@@ -15,7 +15,7 @@ module bench #(
     if (tick == 4 * MAX_CYCLES) stop("it hangs");
   end
 
-  reg cra_read = 0, cra_write = 0, readdatavalid = 0, waitrequest = 0;
+  reg cra_read = 0, cra_write = 0, readdatavalid = 0, waitrequest = 0, waiting = 0;
   reg [29:0] cra_address = 0;
   reg [63:0] cra_writedata = 0;
   reg [WIDTH-1:0] readdata = 0;
@@ -55,17 +55,18 @@ module bench #(
   integer head = 0, tail = 0, beat = 0, start, i, j;
   always @(posedge clk)
     if (watch) begin
-      waitrequest <= $random % 4 == 0;
+      // The harness shows the design each input a cycle later.
+      {waiting, waitrequest} <= {waitrequest, $random % 4 == 0};
       readdatavalid <= head != tail;
       if (head != tail) readdata <= replies[head%QUEUE];
       head = head + (head != tail);
-      if (read && !waitrequest)
+      if (read && !waiting)
         for (j = 0; j < burstcount; j = j + 1) begin
           for (i = 0; i < WIDTH / 8; i = i + 1) word[8*i+:8] = memory[(address+j*WIDTH/8+i)%BYTES];
           replies[tail%QUEUE] = word;
           tail = tail + 1;
         end
-      if (write_beat && !waitrequest) begin
+      if (write_beat && !waiting) begin
         if (beat == 0) start = address;
         for (i = 0; i < WIDTH / 8; i = i + 1) if (byteenable[i]) memory[start+beat*WIDTH/8+i] = writedata[8*i+:8];
         beat = (beat + 1) % burstcount;
