@@ -80,6 +80,8 @@ pub(crate) trait Build {
         width: u32,
         atom: &dyn Fn(Value) -> Value,
     ) -> Value;
+    /// The address at an offset in the place of an access that has one: see [`Analysis::offset`].
+    fn address(&mut self, analysis: &Analysis, access: Value, offset: &Affine) -> Value;
     /// Whether a loop has an iteration.
     fn runs(&mut self, id: LoopId) -> Value;
     /// A carried value that so far keeps `init`.
@@ -148,6 +150,14 @@ impl Build for Builder<'_> {
             sum = self.binary(if coefficient < 0 { Binary::Sub } else { Binary::Add }, sum, product);
         }
         self.with_number(Binary::Add, sum, form.constant)
+    }
+
+    fn address(&mut self, analysis: &Analysis, access: Value, offset: &Affine) -> Value {
+        let offset = self.affine(analysis, offset, analysis.address_bits(access), &|atom| atom);
+        let Some(Place::Global(params)) = analysis.place(access) else { return offset };
+        let (buffer, offset) =
+            (self.op(OpKind::Param(params[0]), &[], 64), self.resize(offset, Sign::Signed, 64));
+        self.binary(Binary::Add, buffer, offset)
     }
 
     fn runs(&mut self, id: LoopId) -> Value {

@@ -6,9 +6,11 @@ mod build;
 mod copy;
 mod dead;
 mod decide;
+mod flatten;
 mod fold;
 mod induction;
 mod narrow;
+mod partial_sums;
 mod registers;
 mod simplify;
 mod speculate;
@@ -73,12 +75,13 @@ pub fn simplify(kernel: &Kernel) -> Kernel {
     simplified(kernel, Style::KeepEffects)
 }
 
-/// Shapes global accesses for their units once the loops are settled: neighbours merge, and loads
-/// that a loop's exit waits for run ahead. Loops and memories keep their ids.
+/// Keeps the pipelines full, once the order and width of the loops are settled: neighbouring
+/// accesses merge, nests that carry values join, sums spread, and loads that an exit waits for run
+/// ahead. Memories and innermost loops keep their ids.
 pub fn stream(kernel: &Kernel) -> Kernel {
-    let merged =
-        simplified(&accesses::merge_neighbours(&simplified(kernel, Style::KeepLoops)), Style::KeepLoops);
-    simplified(&speculate::speculate(&merged), Style::KeepLoops)
+    let tidy = |kernel: &Kernel| simplified(kernel, Style::KeepLoops);
+    let kernel = flatten::flatten(tidy(&accesses::merge_neighbours(&tidy(kernel))));
+    tidy(&speculate::speculate(&partial_sums::spread_sums(&kernel)))
 }
 
 /// Gives each value the bits that it needs, and each operation the form that suits hardware. It

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use weir_analysis::Analysis;
-use weir_ir::{Access, Binary, Builder, Kernel, LoopId, OpKind, Order, Place, Sign, Stmt, Value};
+use weir_ir::{Access, Binary, Builder, Kernel, LoopId, OpKind, Order, Place, Stmt, Value};
 
 use super::site::{Site, Sites};
 use crate::build::Build;
@@ -132,16 +132,10 @@ fn address(
         analysis.alignment(site.value).min(distance)
     });
     let align = if is_sure { aligns.next() } else { aligns.min() }.unwrap_or(1);
-    let address = match (analysis.offset(leader.value), leader.place) {
-        // A disabled access may have any address, so that of the run is built from its form.
-        (Some(offset), Place::Global(params)) if !is_sure => {
-            let (buffer, bits) =
-                (b.op(OpKind::Param(params[0]), &[], 64), analysis.address_bits(leader.value));
-            let offset = b.affine(analysis, &(offset + (start - leader.start)), bits, &|atom| atom);
-            let offset = b.resize(offset, Sign::Signed, 64);
-            b.binary(Binary::Add, buffer, offset)
-        }
-        _ => b.with_number(Binary::Add, own, start - leader.start),
+    // A disabled access may have any address, so then that of the run is built from its form.
+    let address = match analysis.offset(leader.value).filter(|_| !is_sure) {
+        Some(offset) => b.address(analysis, leader.value, &(offset + (start - leader.start))),
+        None => b.with_number(Binary::Add, own, start - leader.start),
     };
     (address, Access { place: leader.place.clone(), align, order })
 }

@@ -1,0 +1,90 @@
+use weir_ir::{OpKind, Order};
+
+use crate::{check, is_counted, is_load, is_store, loops, ops};
+
+#[test]
+fn unrolled_accesses_merge() {
+    for count in ["n", "64"] {
+        let kernel = check(&format!(
+            "#pragma unroll 4\nfor (int i = 0; i < {count}; i++) out[i] = in[i + 1] ^ in[i];"
+        ))
+        .streamed;
+        assert!(matches!(ops(&kernel, is_load)[..], [only] if only.width == 160), "{kernel}");
+        assert_eq!(ops(&kernel, is_store).len(), 1);
+    }
+}
+
+#[test]
+fn accesses_under_different_conditions_merge() {
+    let kernel = check(
+        "for (int i = 0; i < n; i++) {
+            int left = i > 0 ? in[i - 1] : 5, right = i + 1 < n ? in[i + 1] : 6;
+            if (left & 1) out[2 * i + 1] = right;
+            if (right & 1) ((global short *)out)[4 * i + 1] = left;
+        }",
+    )
+    .streamed;
+    assert_eq!((ops(&kernel, is_load).len(), ops(&kernel, is_store).len()), (1, 1), "{kernel}");
+}
+
+#[test]
+fn no_access_passes_one_that_it_may_meet() {
+    check("int at = n & 3; out[0] = 1; out[4] = out[at]; out[1] = 2; out[at] = 9; out[2] = out[1] + out[0];");
+    check(
+        "for (int i = 0; i < n; i++) { out[i + 1] = out[i] + 1; out[i + 2] += out[i + 1]; out[i] ^= in[i]; }",
+    );
+}
+
+#[test]
+fn stored_data_is_reused() {
+    let kernel = check(
+        "for (int i = 0; i < n; i++) {\n#pragma unroll\nfor (int k = 0; k < 4; k++) if (k != n) out[i] ^= in[k]; else out[i] = 3; }",
+    );
+    assert_eq!(ops(&kernel.normalised, is_store).len(), 1);
+    let kernel = check(
+        "for (int i = 0; i < n; i++) {\n#pragma unroll\nfor (int k = 0; k < 4; k++) out[i] ^= in[k]; }",
+    )
+    .normalised;
+    assert_eq!((ops(&kernel, is_load).len(), ops(&kernel, is_store).len()), (5, 1));
+}
+
+#[test]
+fn an_array_with_constant_indices_leaves_memory() {
+    let kernel = check(
+        "union { uint words[4]; uchar bytes[16]; } u;
+        #pragma unroll
+        for (int k = 0; k < 4; k++) u.words[k] = in[k];
+        for (int i = 0; i < n; i++) {
+            #pragma unroll
+            for (int k = 0; k < 16; k += 3) if (in[i] >> k & 1) u.bytes[k] += u.words[k % 4];
+        }
+        for (int k = 0; k < 1; k++) out[0] = u.words[0] ^ u.words[1] ^ u.words[2] ^ u.words[3];",
+    )
+    .normalised;
+    assert!(
+        ops(&kernel, |kind| kind.access().is_some_and(|it| matches!(it.place, weir_ir::Place::OnChip(_))))
+            .is_empty()
+    );
+}
+
+#[test]
+fn loads_run_ahead_of_an_exit() {
+    let is_speculative =
+        |kind: &OpKind| is_load(kind) && kind.access().is_some_and(|it| it.order == Order::Speculative);
+    for body in [
+        "int i = 0; while (in[i] != INT_MAX || i < 9 * n) out[i++] = n; out[4000] = i;",
+        "int i = 0; for (; i < n && in[in[i] & 1023] != 0; i++) out[i] = i; out[4000] = i;",
+        "for (int i = 0; i < n; i++) { int j = 0; while (j < n && in[i + j] != INT_MIN) j++; out[i] = j; }",
+        "for (int i = 0; i < n; i++) { int j = 200 + i; while (in[j] != 1) j--; out[i] = j; }",
+    ] {
+        let kernel = check(body).streamed;
+        assert!(
+            !ops(&kernel, is_speculative).is_empty() && is_counted(loops(&kernel).pop().unwrap()),
+            "{kernel}"
+        );
+    }
+    let chase = check(
+        "int at = 0, steps = 0; while (in[at] != 0 && steps++ < n) at = in[at] & 1023; out[0] = at + 1;",
+    );
+    assert_eq!(loops(&chase.streamed).len(), 1);
+}

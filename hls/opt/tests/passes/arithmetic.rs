@@ -1,0 +1,87 @@
+use weir_ir::{Binary, Kernel, OpKind, Value};
+
+use crate::{check, is_product, loops, ops};
+
+fn is_division(kind: &OpKind) -> bool {
+    matches!(kind, OpKind::Binary(Binary::Divide(_) | Binary::Remainder(_)))
+}
+
+#[test]
+fn division_by_a_constant_needs_no_divider() {
+    for dividend in [
+        "in[i]",
+        "(uint)in[i]",
+        "(char)in[i]",
+        "(uchar)in[i]",
+        "as_long(vload2(i, in))",
+        "as_ulong(vload2(i, in))",
+    ] {
+        let terms = [3, 7, 8, 10, -5, -16, 255, 641, 1_000_000_007].map(|by| {
+            format!("h = h * 33 + (ulong)({dividend} / {by}); h = h * 33 + (ulong)({dividend} % {by});")
+        });
+        let body = format!(
+            "for (int i = 0; i < n; i++) {{ ulong h = 0; {} out[i] = h ^ h >> 32; }}",
+            terms.concat()
+        );
+        assert!(ops(&check(&body).narrowed, is_division).is_empty(), "{dividend}");
+    }
+}
+
+#[test]
+fn narrow_operands_keep_their_results() {
+    let operands = ["(char)x", "(uchar)x", "(short)y", "(y & 7)", "((x & 15) - 9)", "(uint)y", "-5"];
+    for operator in ["+", "-", "*", "&", "|", "^", "<", "==", ">=", "/", "%", "<<", ">>"] {
+        let pairs = operands.iter().flat_map(|a| operands.iter().map(move |b| (a, b)));
+        let stores: String = pairs
+            .zip(0..)
+            .map(|((a, b), at)| format!("if ({b}) out[i * 49 + {at}] = (long){a} {operator} {b};\n"))
+            .collect();
+        check(&format!(
+            "for (int i = 0; i < 80; i++) {{ int x = in[i + (n & 15)], y = in[i + 1]; {stores} }}"
+        ));
+    }
+}
+
+#[test]
+fn index_arithmetic_needs_no_multiplier() {
+    let kernel = check(
+        "for (int i = 0; i < 6; i++) for (int j = 0; j < 10; j++)
+            out[(i * 10 + j) * 37] = in[j * (n & 255) + i] ^ i * n;",
+    )
+    .narrowed;
+    assert!(ops(&kernel, is_product).is_empty(), "{kernel}");
+    let widths: Vec<_> = loops(&kernel).iter().map(|it| kernel.width(it.counter)).collect();
+    assert_eq!(widths, [3, 4]);
+}
+
+#[test]
+fn products_and_carried_values_get_the_bits_they_need() {
+    let kernel = check(
+        "int best = 0;
+        for (int i = 0; i < n; i++) { int product = (uchar)in[i] * (in[i] >> 28); if (in[i] & 256) best = product; }
+        out[0] = best;",
+    )
+    .narrowed;
+    let product = ops(&kernel, is_product)[0];
+    assert_eq!((product.args.iter().map(|&arg| kernel.width(arg)).sum::<u32>(), product.width), (9 + 4, 12));
+    assert_eq!(kernel.width(loops(&kernel)[0].carried[0].current), 12);
+}
+
+/// The operations on the longest way from one value to another.
+fn distance(kernel: &Kernel, from: Value, to: Value) -> Option<u32> {
+    let further = || kernel.ops[to].args.iter().filter_map(|&arg| distance(kernel, from, arg)).max();
+    if from == to { Some(0) } else { further().map(|steps| steps + 1) }
+}
+
+#[test]
+fn a_recurrence_holds_one_operation() {
+    for (step, steps) in [("s += in[i]", 1), ("if (in[i] & 1) s -= in[i]", 1), ("s = max(s, (uint)in[i])", 2)]
+    {
+        let kernel = check(&format!(
+            "uint s = 1;\n#pragma unroll 8\nfor (int i = 0; i < 64; i++) {step};\nout[0] = s;"
+        ))
+        .narrowed;
+        let carried = loops(&kernel)[0].carried[0];
+        assert_eq!(distance(&kernel, carried.current, carried.next), Some(steps), "{kernel}");
+    }
+}
