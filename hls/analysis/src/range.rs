@@ -140,7 +140,7 @@ impl Analysis<'_> {
                 _ => Range::ANY,
             },
             OpKind::Launch(Launch::Dimensions) => Range { min: 1, max: 3 },
-            OpKind::Launch(Launch::LocalSize(_)) => Range::up_to(self.largest_group()),
+            OpKind::Launch(Launch::LocalSize(_)) => Range { min: 1, max: self.largest_group() },
             OpKind::LocalId(_) => Range::up_to(self.largest_group() - 1),
             OpKind::Launch(_) | OpKind::GroupId(_) | OpKind::GlobalId(_) => {
                 Range::of_width(width, Sign::Unsigned)
@@ -192,7 +192,7 @@ impl Analysis<'_> {
     fn largest_group(&self) -> i128 {
         let attributes = &self.kernel.attributes;
         let required = attributes.required_group_size.and_then(|size| size.into_iter().max());
-        required.or(attributes.max_group_size).unwrap_or(u32::MAX).into()
+        required.or(attributes.max_group_size).map_or(i32::MAX.into(), i128::from)
     }
 
     pub(crate) fn derive_low_zeros(&self, value: Value) -> u32 {

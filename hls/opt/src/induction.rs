@@ -4,12 +4,15 @@
 use std::collections::HashSet;
 
 use weir_analysis::{Affine, Analysis, Range};
-use weir_ir::{Binary, Builder, Carried, Exit, Kernel, LoopId, NoWrap, OpKind, Sign, Stmt, Value};
+use weir_ir::{
+    Binary, Builder, Carried, Compare, Exit, Kernel, LoopId, NoWrap, OpKind, SecondaryMap, Sign, Stmt, Value,
+};
 
 use crate::build::{Build, loops};
-use crate::rewrite_bodies;
+use crate::dead::use_counts;
 use crate::simplify::compacted;
-use crate::trips::{Test, simulate};
+use crate::trips::{Test, copy_cone, simulate};
+use crate::{Copier, rewrite_bodies};
 
 /// Enough for a value that doubles or halves.
 const MOST_SIMULATED: u64 = 130;
@@ -33,7 +36,7 @@ fn round(old: &Kernel) -> Option<Kernel> {
     let analysis = Analysis::new(old);
     let moving: HashSet<_> =
         loops(old).into_iter().filter(|&id| !inductions(&analysis, id).is_empty()).collect();
-    let (mut kernel, mut changed) = (old.clone(), false);
+    let (mut kernel, mut changed, uses) = (old.clone(), false, use_counts(old));
     rewrite_bodies(&mut kernel, |b, stmt| {
         let Stmt::Loop(id) = stmt else { return b.body.push(stmt) };
         let inductions = inductions(&analysis, id);
@@ -47,6 +50,7 @@ fn round(old: &Kernel) -> Option<Kernel> {
         };
         let ready: Vec<_> = inductions.iter().filter(is_ready).collect();
         changed |= !ready.is_empty();
+        changed |= put_followers_on_counter(b, &analysis, id, &uses);
         put_on_counter(b, &analysis, id, &ready);
     });
     changed.then_some(kernel)
@@ -152,4 +156,54 @@ fn put_on_counter(b: &mut Builder, analysis: &Analysis, id: LoopId, inductions: 
             Exit::While(_) => b.kernel.loops[id].carried[index].current = b.loop_value(b.width(current)),
         }
     }
+}
+
+/// Rotating a loop leaves carried values whose `next` is only an index, or an extension of one.
+/// Says whether there was any.
+fn put_followers_on_counter(
+    b: &mut Builder,
+    analysis: &Analysis,
+    id: LoopId,
+    uses: &SecondaryMap<Value, u32>,
+) -> bool {
+    let it = &analysis.kernel.loops[id];
+    let follows = |c: &Carried| {
+        uses[c.current] > 0
+            && analysis.kernel.width(it.counter) == 64
+            && analysis.varies_in(c.next, id)
+            && is_index(analysis, id, c.next, 0)
+    };
+    let followers: Vec<_> = it.carried.iter().enumerate().filter(|(_, c)| follows(c)).collect();
+    let (prologue, ()) = b.nested(|b| {
+        for &(index, c) in &followers {
+            let iterations = [b.number(-1, 64), b.with_number(Binary::Add, it.counter, -1)];
+            let [before_first, previous] = iterations.map(|iteration| {
+                let mut copier = Copier::default();
+                copier.set(it.counter, iteration);
+                copy_cone(b, analysis, id, &mut copier, c.next)
+            });
+            let (is_first, differs) = (
+                b.compare_to(Compare::Equal, it.counter, 0),
+                b.compare(Compare::NotEqual, c.init, before_first),
+            );
+            let takes_init = b.and(is_first, differs);
+            let current = b.select(takes_init, c.init, previous);
+            b.redefine(c.current, current);
+            b.kernel.loops[id].carried[index].current = b.loop_value(b.width(current));
+        }
+    });
+    b.kernel.loops[id].body.splice(..0, prologue);
+    !followers.is_empty()
+}
+
+fn is_index(analysis: &Analysis, id: LoopId, value: Value, depth: u32) -> bool {
+    const DEEPEST: u32 = 5;
+    let op = &analysis.kernel.ops[value];
+    let is_cheap = matches!(
+        op.kind,
+        OpKind::Extend(_) | OpKind::Extract { .. } | OpKind::Binary(Binary::Add | Binary::Sub)
+    );
+    value == analysis.kernel.loops[id].counter
+        || !analysis.varies_in(value, id)
+        || is_cheap && depth < DEEPEST && op.args.iter().all(|&arg| is_index(analysis, id, arg, depth + 1))
 }

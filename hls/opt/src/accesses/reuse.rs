@@ -1,4 +1,4 @@
-//! Gives a load the data of an earlier access to the same bytes, and joins a store to a later one.
+//! Gives a load the data of earlier accesses to the same bytes, and joins a store to a later one.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -9,40 +9,60 @@ use super::site::{Site, Sites, overlap};
 use crate::build::{Build, effects_within, is_store, small_constant};
 use crate::rewrite_bodies;
 
-/// What takes the place of an access.
-#[derive(Clone, Copy)]
-enum Change {
-    /// A load's bytes are those of that access, whenever the load is enabled.
-    Take(Value),
-    /// A store also writes for that earlier one.
-    Absorb(Value),
+/// Bounds the time for each access.
+const MOST_BASES: usize = 256;
+
+#[derive(Default)]
+struct Changes {
+    /// The access before each, to the same bytes, where that tells what they hold.
+    after: HashMap<Value, Value>,
+    /// Loads that take their data from the access before.
+    served: HashSet<Value>,
+    /// Loads that lose their enable, so as to serve later ones.
+    eager: HashSet<Value>,
+    /// For a store, the earlier one that it also writes for.
+    absorbed: HashMap<Value, Value>,
 }
 
 /// `None` if there is nothing to do.
 pub(crate) fn reuse_data(old: &Kernel) -> Option<Kernel> {
     let analysis = Analysis::new(old);
-    let mut sites = Sites::new(&analysis);
-    let changes: HashMap<_, _> = super::bodies(old).flat_map(|body| scan(&mut sites, body)).collect();
-    let absorbed = |change: &Change| if let Change::Absorb(earlier) = *change { Some(earlier) } else { None };
-    let dropped: HashSet<_> = changes.values().filter_map(absorbed).collect();
-    if changes.is_empty() {
+    let (mut sites, mut changes) = (Sites::new(&analysis), Changes::default());
+    super::bodies(old).for_each(|body| scan(&mut sites, body, &mut changes));
+    if changes.served.is_empty() && changes.absorbed.is_empty() {
         return None;
     }
-    let mut kernel = old.clone();
+    let dropped: HashSet<_> = changes.absorbed.values().collect();
+    let (mut kernel, mut contents) = (old.clone(), HashMap::new());
     rewrite_bodies(&mut kernel, |b, stmt| {
         let Stmt::Op(value) = stmt else { return b.body.push(stmt) };
-        match changes.get(&value) {
-            Some(&Change::Take(source)) => {
-                return b.redefine(value, old.ops[source].args.get(2).copied().unwrap_or(source));
+        let before = changes.after.get(&value).map(|earlier| contents[earlier]);
+        match (&old.ops[value].kind, old.ops[value].args.as_slice(), before) {
+            (OpKind::Load(_), _, Some(before)) if changes.served.contains(&value) => {
+                return b.redefine(value, before);
             }
-            Some(&Change::Absorb(earlier)) => absorb(b, value, earlier),
+            (OpKind::Load(_), ..) => _ = contents.insert(value, value),
+            (OpKind::Store(_), &[enable, _, data], _) => {
+                contents.insert(value, before.map_or(data, |before| b.select(enable, data, before)));
+            }
             _ => {}
         }
+        if changes.eager.contains(&value) {
+            make_eager(b, value);
+        }
+        changes.absorbed.get(&value).into_iter().for_each(|&earlier| absorb(b, value, earlier));
         if !dropped.contains(&value) {
             b.body.push(stmt);
         }
     });
     Some(kernel)
+}
+
+fn make_eager(b: &mut Builder, load: Value) {
+    b.kernel.ops[load].args[0] = b.number(1, 1);
+    if let OpKind::Load(access) = &mut b.kernel.ops[load].kind {
+        access.order = Order::Speculative;
+    }
 }
 
 fn absorb(b: &mut Builder, later: Value, earlier: Value) {
@@ -52,19 +72,22 @@ fn absorb(b: &mut Builder, later: Value, earlier: Value) {
     b.kernel.ops[later].args = args[..].into();
 }
 
-/// The accesses whose bytes nothing has written since.
+/// The last access to some bytes, which nothing else has written since.
+#[derive(Clone, Copy)]
 struct Known<'k> {
     site: Site<'k>,
-    /// A store whose bytes nothing may have read.
+    /// The bytes are known if this access was enabled. Only stores have followed it.
+    origin: Value,
+    /// It is a store, whose bytes nothing may have read.
     is_unread: bool,
 }
 
-/// By place and base, then by the first byte.
-type Knowledge<'k> = HashMap<(&'k Place, usize), BTreeMap<i128, Vec<Known<'k>>>>;
+/// By place and base, then by the first byte and the end.
+type Knowledge<'k> = HashMap<(&'k Place, usize), BTreeMap<(i128, i128), Known<'k>>>;
 
-fn scan(sites: &mut Sites, body: Option<LoopId>) -> Vec<(Value, Change)> {
+fn scan(sites: &mut Sites, body: Option<LoopId>, changes: &mut Changes) {
     let (analysis, kernel) = (sites.analysis, sites.analysis.kernel);
-    let (mut known, mut changes, mut widest) = (Knowledge::new(), Vec::new(), 0);
+    let (mut known, mut widest) = (Knowledge::new(), 0);
     for &stmt in kernel.body_of(body) {
         let value = match stmt {
             Stmt::Op(value) if kernel.ops[value].kind.takes_enable() => value,
@@ -76,79 +99,85 @@ fn scan(sites: &mut Sites, body: Option<LoopId>) -> Vec<(Value, Change)> {
                 continue;
             }
         };
-        let args = &kernel.ops[value].args;
-        let Some(site) = sites.of(value).filter(|_| kernel.width(args[0]) == 1) else {
+        let Some(site) = sites.of(value).filter(|_| kernel.width(kernel.ops[value].args[0]) == 1) else {
             forget(kernel, &mut known, value);
             continue;
         };
-        let key = (site.place, site.base);
-        let same = known.get(&key).and_then(|by_start| by_start.get(&site.start)).into_iter().flatten();
-        let mut same = same.filter(|earlier| earlier.site.end == site.end);
-        if site.is_store {
-            let joins = |earlier: &&Known| {
-                let is_certain = small_constant(kernel, args[0]) == Some(1);
-                earlier.is_unread && (kernel.ops[earlier.site.value].args[1] == args[1] || is_certain)
-            };
-            if let Some(earlier) = same.find(joins) {
-                changes.push((value, Change::Absorb(earlier.site.value)));
-            }
-        } else if let Some(source) = same.find(|earlier| covers(analysis, earlier.site.value, value)) {
-            changes.push((value, Change::Take(source.site.value)));
+        let (key, bytes) = ((site.place, site.base), (site.start, site.end));
+        let earlier = known.get(&key).and_then(|by_bytes| by_bytes.get(&bytes));
+        let Some(origin) = earlier.map_or(Some(value), |earlier| changes.follow(analysis, earlier, site))
+        else {
             continue;
-        }
+        };
         widest = widest.max(site.end - site.start);
-        for (&other, by_start) in
-            known.iter_mut().filter(|((place, _), _)| overlap(kernel, place, site.place))
-        {
-            let near =
-                if other.1 == site.base { site.start - widest..site.end } else { i128::MIN..i128::MAX };
-            for (_, entries) in by_start.range_mut(near) {
-                entries.retain_mut(|entry| {
-                    let meets = entry.site.may_meet(&site, kernel);
-                    entry.is_unread &= !meets;
-                    !(meets && site.is_store)
-                });
+        known.retain(|&(place, base), by_bytes| {
+            if !overlap(kernel, place, site.place) {
+                return true;
             }
-        }
-        if site.is_store {
-            known.retain(|&(place, base), _| base == site.base || !overlap(kernel, place, site.place));
-        }
+            let near = if base == site.base { site.start - widest..site.end } else { i128::MIN..i128::MAX };
+            let mut overwritten = Vec::new();
+            for (&bytes, entry) in by_bytes.range_mut((near.start, i128::MIN)..(near.end, i128::MIN)) {
+                if (site.is_store || entry.is_unread) && entry.site.may_meet(&site, kernel) {
+                    entry.is_unread = false;
+                    overwritten.extend(site.is_store.then_some(bytes));
+                }
+            }
+            overwritten.iter().for_each(|bytes| _ = by_bytes.remove(bytes));
+            !by_bytes.is_empty()
+        });
         if known.len() >= MOST_BASES {
             known.clear();
         }
-        known
-            .entry(key)
-            .or_default()
-            .entry(site.start)
-            .or_default()
-            .push(Known { site, is_unread: site.is_store });
+        known.entry(key).or_default().insert(bytes, Known { site, origin, is_unread: site.is_store });
     }
-    changes
 }
 
-/// Bounds the time for each access.
-const MOST_BASES: usize = 256;
+impl Changes {
+    /// Gives the origin of what is known afterwards, or `None` for a load that is served.
+    fn follow(&mut self, analysis: &Analysis, earlier: &Known, site: Site) -> Option<Value> {
+        let ops = &analysis.kernel.ops;
+        let (value, args) = (site.value, &ops[site.value].args);
+        // An address is only sure to be right where its own access is enabled.
+        let shares_address = |other: Value| ops[other].args[1] == args[1];
+        let is_enabled_with = |other: Value| implies(analysis, args[0], ops[other].args[0]);
+        if site.is_store {
+            let is_certain = small_constant(analysis.kernel, args[0]) == Some(1);
+            if earlier.is_unread && (is_certain || shares_address(earlier.site.value)) {
+                self.absorbed.insert(value, earlier.site.value);
+            }
+            self.after.insert(value, earlier.site.value);
+            return Some(if is_certain { value } else { earlier.origin });
+        }
+        if !is_enabled_with(earlier.site.value) && !is_enabled_with(earlier.origin) {
+            let is_aligned =
+                1u64 << analysis.low_zeros(args[1]).min(32) >= analysis.alignment(earlier.origin).into();
+            let is_free =
+                matches!(site.place, Place::OnChip(_)) && !is_store(analysis.kernel, earlier.origin);
+            if !(is_free && is_aligned && shares_address(earlier.origin)) {
+                return Some(value);
+            }
+            self.eager.insert(earlier.origin);
+        }
+        self.after.insert(value, earlier.site.value);
+        self.served.insert(value);
+        None
+    }
+}
 
 fn implies(analysis: &Analysis, condition: Value, consequence: Value) -> bool {
     let known = analysis.implied(condition, true);
-    let is_conjunction = |value: Value| analysis.kernel.ops[value].kind == OpKind::Binary(Binary::And);
-    let holds = |value| known.contains(&(value, true));
+    let (op, holds) = (&analysis.kernel.ops[consequence], |value| known.contains(&(value, true)));
     small_constant(analysis.kernel, consequence) == Some(1)
         || holds(consequence)
-        || is_conjunction(consequence) && analysis.kernel.ops[consequence].args.iter().all(|&arg| holds(arg))
-}
-
-fn covers(analysis: &Analysis, earlier: Value, load: Value) -> bool {
-    let [first, second] = [earlier, load].map(|access| analysis.kernel.ops[access].args[0]);
-    implies(analysis, second, first)
+        || op.kind == OpKind::Binary(Binary::And) && op.args.iter().all(|&arg| holds(arg))
 }
 
 /// Forgets what an effect that is not understood may have changed or seen.
 fn forget(kernel: &Kernel, known: &mut Knowledge, effect: Value) {
     match kernel.ops[effect].kind.access() {
-        Some(access) if access.order != Order::Volatile => known.retain(|(place, _), by_start| {
+        Some(access) if access.order != Order::Volatile => known.retain(|(place, _), by_bytes| {
             let meets = overlap(kernel, place, &access.place);
-            by_start.values_mut().flatten().for_each(|entry| entry.is_unread &= !meets);
+            by_bytes.values_mut().for_each(|entry| entry.is_unread &= !meets);
             !(meets && is_store(kernel, effect))
         }),
         _ => known.clear(),

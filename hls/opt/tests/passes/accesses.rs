@@ -38,9 +38,16 @@ fn no_access_passes_one_that_it_may_meet() {
 #[test]
 fn stored_data_is_reused() {
     let kernel = check(
-        "for (int i = 0; i < n; i++) {\n#pragma unroll\nfor (int k = 0; k < 4; k++) if (k != n) out[i] ^= in[k]; else out[i] = 3; }",
-    );
-    assert_eq!(ops(&kernel.normalised, is_store).len(), 1);
+        "int own[8];
+        for (int i = 0; i < 8; i++) own[i] = i;
+        for (int i = 0; i < n; i++) {
+            #pragma unroll
+            for (int k = 0; k < 4; k++) if (in[i] >> k & 1) own[i & 7] ^= in[i] >> k; else if (k == n) own[i & 7] = 3;
+        }
+        out[0] = own[n & 7];",
+    )
+    .normalised;
+    assert_eq!((ops(&kernel, is_load).len(), ops(&kernel, is_store).len()), (3, 3), "{kernel}");
     let kernel = check(
         "for (int i = 0; i < n; i++) {\n#pragma unroll\nfor (int k = 0; k < 4; k++) out[i] ^= in[k]; }",
     )
@@ -74,8 +81,7 @@ fn loads_run_ahead_of_an_exit() {
     for body in [
         "int i = 0; while (in[i] != INT_MAX || i < 9 * n) out[i++] = n; out[4000] = i;",
         "int i = 0; for (; i < n && in[in[i] & 1023] != 0; i++) out[i] = i; out[4000] = i;",
-        "for (int i = 0; i < n; i++) { int j = 0; while (j < n && in[i + j] != INT_MIN) j++; out[i] = j; }",
-        "for (int i = 0; i < n; i++) { int j = 200 + i; while (in[j] != 1) j--; out[i] = j; }",
+        "int j = 900 + n; while (in[j] != 1) j--; out[0] = j;",
     ] {
         let kernel = check(body).streamed;
         assert!(

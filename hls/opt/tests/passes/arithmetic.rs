@@ -29,7 +29,7 @@ fn division_by_a_constant_needs_no_divider() {
 
 #[test]
 fn narrow_operands_keep_their_results() {
-    let operands = ["(char)x", "(uchar)x", "(short)y", "(y & 7)", "((x & 15) - 9)", "(uint)y", "-5"];
+    let operands = ["(char)x", "(uchar)x", "(short)y", "(y & 7)", "((x & 15) - 9)", "((uint)y >> 1)", "-5"];
     for operator in ["+", "-", "*", "&", "|", "^", "<", "==", ">=", "/", "%", "<<", ">>"] {
         let pairs = operands.iter().flat_map(|a| operands.iter().map(move |b| (a, b)));
         let stores: String = pairs

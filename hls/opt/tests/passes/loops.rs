@@ -19,7 +19,7 @@ fn loops_in_even_steps_get_counts() {
         "int i = 0; i < (size_t)(n & 63); i++",
         "long i = n; i < 40; i += 6",
     ] {
-        let kernel = check(&format!("for ({header}) out[i + 16] = in[i + 16] + i;")).normalised;
+        let kernel = check(&format!("for ({header}) out[i + 16] = in[i + 16] ^ i;")).normalised;
         assert!(
             matches!(loops(&kernel)[..], [only] if is_counted(only) && only.carried.is_empty()),
             "{header}\n{kernel}"

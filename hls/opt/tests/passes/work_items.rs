@@ -38,7 +38,7 @@ fn work_items_without_ids_all_count() {
 #[test]
 fn only_what_is_costly_waits_across_a_barrier() {
     assert_eq!(waiting_values(&lowered("shared[l] = in[g]; SYNC; out[g] = shared[23 - l] ^ g * n;")), 0);
-    let kernel = lowered("uint v = in[g]; SWAP(v); out[g] = v;");
+    let kernel = lowered("uint v = in[g]; shared[l] = v; SYNC; out[g] = v + shared[23 - l];");
     assert_eq!((waiting_values(&kernel), kernel.attributes.max_group_size), (1, Some(256)));
 }
 
