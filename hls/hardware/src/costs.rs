@@ -142,6 +142,10 @@ pub fn of_nodes(plan: &Plan, operators: &Operators) -> SecondaryMap<NodeId, Cost
                     };
                     Cost { timing: Timing { latency: 1, ..Timing::default() }, area, ..Cost::default() }
                 }
+                Kind::Recall { carry, .. } if graph.carries[carry].is_shifted => {
+                    let inputs = graph.carries[carry].distance + 1;
+                    device.logic(Logic::Mux { inputs }, node.width).into()
+                }
                 Kind::Recall { .. } if is_interleaved && node.width > 0 => Cost {
                     area: mux(node.width).area,
                     ..(device.lut_ram.read_delay + mux(node.width).delay).into()

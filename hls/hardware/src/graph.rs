@@ -131,6 +131,8 @@ pub struct Carry {
     pub keep: NodeId,
     pub distance: u32,
     pub reach: Reach,
+    /// A value that goes further than one iteration waits in a shift register, and not in a queue.
+    pub is_shifted: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -58,12 +58,12 @@ impl Linker<'_> {
 
     /// A carry within a cluster is left to the schedule. Any other becomes a link.
     fn place_carry(&mut self, carry: CarryId, turning: &mut HashSet<ClusterId>) {
-        let Carry { recall, keep, distance, reach } = self.graph.carries[carry];
+        let Carry { recall, keep, distance, reach, is_shifted } = self.graph.carries[carry];
         let Some(home) = self.clusters.of[recall] else { return };
         let level = &self.graph.levels[self.clusters.all[home].level];
         let (width, head, again) = (self.graph.nodes[recall].width, level.head, level.again);
         let by_run = level.is_interleaved() && reach == Reach::Run;
-        let needs_queue = width > 0 && distance > 1 || level.is_interleaved() && !by_run;
+        let needs_queue = width > 0 && distance > 1 && !is_shifted || level.is_interleaved() && !by_run;
         if self.clusters.home(keep) == home && !needs_queue {
             if by_run && turning.insert(home) {
                 // A token of its own keeps the iterations of one run as far apart as the schedule needs.
@@ -74,7 +74,7 @@ impl Linker<'_> {
             let is_urgent = self.clusters.steering.contains(&recall)
                 || self.clusters.all[home].is_elastic && self.graph.holds(carry);
             self.graph.nodes[recall].kind =
-                Kind::Recall { carry, preloaded: width > 0 && !by_run && !is_urgent };
+                Kind::Recall { carry, preloaded: width > 0 && !by_run && !is_urgent && !is_shifted };
             return;
         }
         let link =

@@ -9,6 +9,7 @@ use crate::emit::Ledger;
 use crate::graph::{Kind, LevelId, LinkKind, NodeId};
 use crate::pace::{Cycle, Guess, Pace};
 use crate::plan::Plan;
+use crate::queues::Queue;
 use crate::timetable::memory_of_port;
 
 /// A loop's own figures leave out the iterations of those inside it.
@@ -32,11 +33,31 @@ pub fn kernel(plan: &Plan, loops: Vec<weir_report::Loop>, ledger: &Ledger) -> we
         at: plan.input.kernel.span,
         area: ledger.values().copied().sum(),
         loops,
-        memories: plan.input.mapped.reports.clone(),
+        memories: memories(plan),
         global_accesses: plan.units.iter().filter_map(access).collect(),
         parallelism: Vec::new(),
         area_by_line: ledger.iter().map(|(&(file, line), &area)| LineArea { file, line, area }).collect(),
     }
+}
+
+/// The long stretches of a shift register are queues, which the planner of memory does not know of.
+fn memories(plan: &Plan) -> Vec<weir_report::Memory> {
+    let (device, mut memories) = (&plan.input.target.device, plan.input.mapped.reports.clone());
+    for (id, link) in plan.links() {
+        let (LinkKind::Back { distance: distance @ 2.., .. }, Some(receive), Some(Queue::Fifo(fifo))) =
+            (link.kind, link.receive, plan.queues.get(&id))
+        else {
+            continue;
+        };
+        let array = plan.graph.nodes[receive].name.as_deref().and_then(weir_memory::array_of);
+        if let Some(memory) = memories.iter_mut().find(|memory| Some(memory.name.as_str()) == array) {
+            let ram = if fifo.is_in_block_ram(device) { &device.block_ram } else { &device.lut_ram };
+            memory.area = memory.area + fifo.cell(device).area;
+            memory.rams = memory.area.rams;
+            memory.notes.push(format!("a stretch of {distance} elements with no tap is in {}", ram.name));
+        }
+    }
+    memories
 }
 
 /// Refuses a loop that misses the interval that its pragma asks for.

@@ -60,6 +60,7 @@ pub struct Context<'a> {
     pub analysis: &'a Analysis<'a>,
     pub dependences: &'a [Dependence],
     pub stages: &'a SecondaryMap<Value, usize>,
+    pub spaced_loops: &'a [LoopId],
     pub files: &'a [String],
     pub target: &'a Target,
 }
@@ -78,7 +79,7 @@ impl<'a> Context<'a> {
             }
             Stmt::Loop(id) => kernel.loops[id].fresh.iter().for_each(|&memory| fresh_in[memory] = Some(id)),
         });
-        let profile = Profile::new(self.analysis, self.dependences);
+        let profile = Profile::new(self.analysis, self.dependences, self.spaced_loops);
         let order = Order::new(self.analysis, self.dependences);
         let array = |(id, accesses): (MemoryId, Vec<Value>)| {
             let memory = &kernel.memories[id];

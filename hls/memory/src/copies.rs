@@ -4,7 +4,7 @@ use weir_analysis::Analysis;
 use weir_boards::Target;
 use weir_ir::{LoopId, Memory, OpKind, Stmt};
 
-use crate::profile::{Profile, inner_loops, likely_trips};
+use crate::profile::{Profile, inner_loops};
 use crate::stages::on_chip;
 
 const MOST_COPIES: u64 = 256;
@@ -75,7 +75,7 @@ fn interval_and_lifetime(id: LoopId, analysis: &Analysis, profile: &Profile, tar
 
 fn busy_cycles(id: LoopId, analysis: &Analysis, profile: &Profile) -> f64 {
     let inner = inner_loops(analysis, Some(id)).map(|inner| busy_cycles(inner, analysis, profile));
-    likely_trips(analysis, id) * inner.fold(f64::from(profile.least_ii(Some(id))), f64::max)
+    profile.likely_trips(analysis, id) * inner.fold(f64::from(profile.least_ii(Some(id))), f64::max)
 }
 
 /// Whether a multiplication, a float operation or a load lies between two carried values.

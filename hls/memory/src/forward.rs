@@ -64,7 +64,7 @@ pub fn find(analysis: &Analysis, dependences: &[Dependence], target: &Target) ->
 
 /// The iterations that start between a load and the store that follows from it: a cycle each for
 /// the RAM, the choice among the stores and the update, and more for what lengthens the RAM's path.
-fn window(memory: &Memory, stores: u64, target: &Target) -> u64 {
+pub fn window(memory: &Memory, stores: u64, target: &Target) -> u64 {
     let (attributes, device) = (&memory.attributes, &target.device);
     let banked = attributes.banks.is_some() || attributes.bank_bits.is_some() || !attributes.own.is_empty();
     let slow_read = device.block_ram.read_delay > device.logic_time(target.period());
@@ -73,7 +73,7 @@ fn window(memory: &Memory, stores: u64, target: &Target) -> u64 {
 }
 
 /// Whether the store writes either all of the load's bytes or none.
-fn all_or_nothing(analysis: &Analysis, store: Value, load: Value) -> bool {
+pub fn all_or_nothing(analysis: &Analysis, store: Value, load: Value) -> bool {
     let bytes = analysis.bytes(load);
     let aligned = |access| u64::from(analysis.alignment(access)) % bytes == 0;
     let lanes = analysis.kernel.width(analysis.kernel.ops[store].args[0]);
@@ -114,14 +114,26 @@ pub fn apply(kernel: &mut Kernel, forwardings: &[Forwarding], dependences: &mut 
     }
 }
 
+/// The bits of a load's address that tell it from another of its size.
+pub fn index(b: &mut Builder, load: Value) -> Value {
+    index_at(b, load, b.kernel.ops[load].args[1])
+}
+
+fn index_at(b: &mut Builder, load: Value, address: Value) -> Value {
+    let bytes = on_chip(b.kernel, load).map_or(1, |memory| b.kernel.memories[memory].bytes);
+    let (low, high) = ((b.width(load) / 8).ilog2(), bytes.next_power_of_two().ilog2());
+    let address = b.resize(address, Sign::Unsigned, high.max(low + 1));
+    b.extract(address, low, b.width(address) - low)
+}
+
 /// The operands of the stores of the loop being rewritten, as they were some iterations ago.
 #[derive(Default)]
-struct History {
+pub struct History {
     past: BTreeMap<(Value, u64), Value>,
 }
 
 impl History {
-    fn get(&mut self, b: &mut Builder, value: Value, age: u64) -> Value {
+    pub fn get(&mut self, b: &mut Builder, value: Value, age: u64) -> Value {
         if age == 0 {
             return value;
         }
@@ -129,30 +141,33 @@ impl History {
         *self.past.entry((value, age)).or_insert_with(|| b.loop_value(b.width(value)))
     }
 
-    /// The first and the last of a chain of selects, in which the newest store wins.
+    /// The first and the last of a tree of selects, in which the newest store wins. All of it lies on
+    /// the recurrence, so it is balanced.
     fn choose(&mut self, b: &mut Builder, forwarding: &Forwarding) -> (Value, Value) {
-        let load = forwarding.load;
-        let bytes = on_chip(b.kernel, load).map_or(1, |memory| b.kernel.memories[memory].bytes);
-        let (low, high) = ((b.width(load) / 8).ilog2(), bytes.next_power_of_two().ilog2());
-        let index = |b: &mut Builder, address| {
-            let address = b.resize(address, Sign::Unsigned, high.max(low + 1));
-            b.extract(address, low, b.width(address) - low)
-        };
-        let wanted = index(b, b.kernel.ops[load].args[1]);
-        let mut chain = vec![load];
+        let (load, mut first) = (forwarding.load, None);
+        let wanted = index(b, load);
+        let mut choices = vec![(b.constant(1u8, 1), load)];
         for &(store, age) in &forwarding.sources {
             let [enable, address, data] =
                 [0, 1, 2].map(|arg| self.get(b, b.kernel.ops[store].args[arg], age));
-            let written = index(b, address);
+            let written = index_at(b, load, address);
             let same = b.compare(Compare::Equal, wanted, written);
-            let hit = b.binary(Binary::And, enable, same);
-            chain.push(b.select(hit, data, chain[chain.len() - 1]));
+            choices.push((b.binary(Binary::And, enable, same), data));
         }
-        (chain[1], chain[chain.len() - 1])
+        while choices.len() > 1 {
+            let newer = |pair: &[(Value, Value)]| {
+                let &[(old_hit, old), (hit, new)] = pair else { return pair[0] };
+                let data = b.select(hit, new, old);
+                first.get_or_insert(data);
+                (b.binary(Binary::Or, old_hit, hit), data)
+            };
+            choices = choices.chunks(2).map(newer).collect();
+        }
+        (first.unwrap_or(load), choices[0].1)
     }
 
     /// Gives the loop its new carried values. All start at 0, so nothing is in flight at first.
-    fn close(&mut self, b: &mut Builder, id: LoopId) {
+    pub fn close(&mut self, b: &mut Builder, id: LoopId) {
         let past = std::mem::take(&mut self.past);
         for (&(value, age), &current) in &past {
             let next = past.get(&(value, age - 1)).copied().unwrap_or(value);

@@ -23,9 +23,11 @@ mod plan;
 mod planner;
 mod ports;
 mod profile;
+mod promoted;
 mod report;
 mod rewrite;
 mod search;
+mod spacing;
 mod stages;
 #[cfg(test)]
 mod tests;
@@ -39,6 +41,7 @@ pub use explore::{Candidate, locate, plan, sweep};
 pub use layout::Layout;
 pub use mapped::{Mapped, MappedMemory, Site};
 use planner::{Planner, Prepared};
+pub use promoted::array_of;
 use rewrite::Rewritten;
 use weir_analysis::Analysis;
 use weir_boards::Target;
@@ -61,6 +64,8 @@ pub fn map(kernel: &Kernel, files: &[String], target: &Target) -> Result<Mapped,
     }
     let Rewritten { kernel, dependences, memories } =
         rewrite::rewrite(&algebra, &wirings, &prepared.dependences, target);
-    let reports = wirings.iter().map(|wiring| planner.describe(wiring)).collect();
-    Ok(Mapped { kernel, dependences, memories, reports, warnings: planner.warnings() })
+    let mut reports: Vec<_> = wirings.iter().map(|wiring| planner.describe(wiring)).collect();
+    reports.extend(promoted::describe(&prepared.kernel, &reports));
+    let (spaced_loops, warnings) = (prepared.spaced_loops.clone(), planner.warnings());
+    Ok(Mapped { kernel, dependences, spaced_loops, memories, reports, warnings })
 }

@@ -2,7 +2,7 @@
 
 use weir_analysis::Dependence;
 use weir_boards::{Area, Target, Timing};
-use weir_ir::{Diagnostic, Kernel, MemoryId, Value};
+use weir_ir::{Diagnostic, Kernel, LoopId, MemoryId, Value};
 use weir_rtl::Cell;
 use weir_rtl::ram::Ram;
 
@@ -11,6 +11,8 @@ pub struct Mapped {
     pub kernel: Kernel,
     /// All of them, for the new kernel. Its addresses no longer tell what the old ones did.
     pub dependences: Vec<Dependence>,
+    /// The distances of the dependences that these carry count on from one run to the next.
+    pub spaced_loops: Vec<LoopId>,
     /// Those that something accesses.
     pub memories: Vec<MappedMemory>,
     /// One for each array of the source.

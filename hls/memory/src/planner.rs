@@ -2,7 +2,7 @@
 
 use weir_analysis::{Analysis, Dependence};
 use weir_boards::Target;
-use weir_ir::{Diagnostic, Kernel, MemoryAttributes, MemoryId, SecondaryMap, Value};
+use weir_ir::{Diagnostic, Kernel, LoopId, MemoryAttributes, MemoryId, SecondaryMap, Value};
 
 use crate::algebra::Algebra;
 use crate::array::{Array, Context};
@@ -11,7 +11,7 @@ use crate::choose::{self, Resources};
 use crate::search::{self, Goal, Scored, Search};
 use crate::stages::{on_chip, sort_into_stages};
 use crate::wiring::Wiring;
-use crate::{forward, merge, report};
+use crate::{forward, merge, report, spacing};
 
 /// Speed may take this share of what the shell leaves. The rest is for the logic and the FIFOs.
 const COMFORTABLE_PERCENT: u64 = 80;
@@ -21,7 +21,9 @@ pub struct Prepared {
     pub kernel: Kernel,
     pub dependences: Vec<Dependence>,
     stages: SecondaryMap<Value, usize>,
-    forwarded_loads: SecondaryMap<MemoryId, usize>,
+    pub spaced_loops: Vec<LoopId>,
+    /// What was done about each array's reads, modifications and writes.
+    notes: SecondaryMap<MemoryId, Vec<String>>,
     unmerged: Vec<(MemoryId, String)>,
 }
 
@@ -29,18 +31,27 @@ impl Prepared {
     pub fn new(kernel: &Kernel, target: &Target) -> Self {
         let analysis = Analysis::new(kernel);
         let mut dependences = analysis.dependences();
-        let forwardings = forward::find(&analysis, &dependences, target);
+        let spacings = spacing::find(&analysis, &dependences, target);
+        let mut forwardings = forward::find(&analysis, &dependences, target);
+        forwardings.retain(|forwarding| !spacings.iter().any(|spacing| spacing.has(forwarding.load)));
         let mut kernel = kernel.clone();
         if !forwardings.is_empty() {
             forward::apply(&mut kernel, &forwardings, &mut dependences);
         }
+        let spaced_loops =
+            spacings.iter().map(|spacing| spacing::apply(&mut kernel, spacing, &mut dependences)).collect();
         let unmerged = merge::merge(&mut kernel);
-        let mut forwarded_loads = SecondaryMap::new();
-        for memory in forwardings.iter().filter_map(|forwarding| on_chip(&kernel, forwarding.load)) {
-            forwarded_loads[memory] += 1;
+        let mut notes: SecondaryMap<_, Vec<_>> = SecondaryMap::new();
+        let forwarded = forwardings.iter().map(|it| (it.load, "stores in flight are forwarded to the read"));
+        let waits = "an update too slow to forward waits, only while its address is in flight, at the read";
+        for (load, text) in forwarded.chain(spacings.iter().map(|spacing| (spacing.first_load(), waits))) {
+            let note = format!("{text} on line {}", kernel.ops[load].span.line);
+            if let Some(memory) = on_chip(&kernel, load).filter(|&memory| !notes[memory].contains(&note)) {
+                notes[memory].push(note);
+            }
         }
         let stages = sort_into_stages(&mut kernel, &dependences);
-        Self { kernel, dependences, stages, forwarded_loads, unmerged }
+        Self { kernel, dependences, stages, spaced_loops, notes, unmerged }
     }
 }
 
@@ -58,8 +69,9 @@ impl<'a> Planner<'a> {
         files: &'a [String],
         target: &'a Target,
     ) -> Result<Self, Diagnostic> {
-        let Prepared { dependences, stages, .. } = prepared;
-        let context = Context { analysis: algebra.analysis, dependences, stages, files, target };
+        let Prepared { dependences, stages, spaced_loops, .. } = prepared;
+        let context =
+            Context { analysis: algebra.analysis, dependences, stages, spaced_loops, files, target };
         Ok(Self { prepared, arrays: context.arrays(algebra)?, files, target })
     }
 
@@ -102,12 +114,9 @@ impl<'a> Planner<'a> {
     }
 
     pub fn describe(&self, wiring: &Wiring) -> weir_report::Memory {
-        report::describe(
-            &self.prepared.kernel,
-            wiring,
-            self.prepared.forwarded_loads[wiring.array.id],
-            self.target,
-        )
+        let mut report = report::describe(&self.prepared.kernel, wiring, self.target);
+        report.notes.extend_from_slice(&self.prepared.notes[wiring.array.id]);
+        report
     }
 
     /// Names the resource that the cheapest plans overrun most, and the array that takes most of it.

@@ -12,6 +12,7 @@ pub type BodyId = Option<LoopId>;
 
 /// What a loop is taken to run where nothing bounds it closely.
 const USUAL_TRIPS: u64 = 128;
+const USUAL_OUTER_TRIPS: u64 = 8;
 const BELIEVABLE_TRIPS: u64 = 4096;
 /// What such a loop can be counted on to run.
 const FEWEST_TRIPS: u64 = 2;
@@ -19,6 +20,8 @@ const FEWEST_TRIPS: u64 = 2;
 pub struct Profile {
     runs: HashMap<BodyId, f64>,
     least_ii: HashMap<BodyId, u32>,
+    /// They mostly run one iteration.
+    spaced_loops: Vec<LoopId>,
     /// The iterations of the busiest body.
     pub hottest: f64,
 }
@@ -28,20 +31,26 @@ pub fn inner_loops<'a>(analysis: &'a Analysis, body: BodyId) -> impl Iterator<It
     stmts.filter_map(|&stmt| if let Stmt::Loop(id) = stmt { Some(id) } else { None })
 }
 
-pub fn likely_trips(analysis: &Analysis, id: LoopId) -> f64 {
-    let trips = analysis.trips(id);
-    let bound = trips.at_most.filter(|&most| most <= BELIEVABLE_TRIPS);
-    trips.constant.or(bound).unwrap_or(USUAL_TRIPS).max(1) as f64
-}
-
 impl Profile {
-    pub fn new(analysis: &Analysis, dependences: &[Dependence]) -> Self {
-        let mut profile =
-            Self { runs: HashMap::new(), least_ii: chain_bounds(analysis, dependences), hottest: 1.0 };
+    pub fn new(analysis: &Analysis, dependences: &[Dependence], spaced_loops: &[LoopId]) -> Self {
+        let (least_ii, spaced_loops) = (chain_bounds(analysis, dependences), spaced_loops.to_vec());
+        let mut profile = Self { runs: HashMap::new(), least_ii, spaced_loops, hottest: 1.0 };
         profile.visit(analysis, None, 1.0);
         // The kernel's own body runs once, so its turns add a few cycles to the launch and no more.
         profile.least_ii.insert(None, u32::MAX);
         profile
+    }
+
+    pub fn likely_trips(&self, analysis: &Analysis, id: LoopId) -> f64 {
+        let trips = analysis.trips(id);
+        let bound = trips.at_most.filter(|&most| most <= BELIEVABLE_TRIPS);
+        let is_outer = inner_loops(analysis, Some(id)).any(|inner| !self.spaced_loops.contains(&inner));
+        let usual = if is_outer { USUAL_OUTER_TRIPS } else { USUAL_TRIPS };
+        self.sure_trips(analysis, id).or(bound).unwrap_or(usual).max(1) as f64
+    }
+
+    fn sure_trips(&self, analysis: &Analysis, id: LoopId) -> Option<u64> {
+        if self.spaced_loops.contains(&id) { Some(1) } else { analysis.trips(id).constant }
     }
 
     /// Iterations in a whole launch.
@@ -60,8 +69,8 @@ impl Profile {
         let asked = body.and_then(|id| analysis.kernel.loops[id].pragmas.ii);
         let mut least = self.least_ii.get(&body).copied().unwrap_or(1).max(asked.unwrap_or(1));
         for id in inner_loops(analysis, body) {
-            self.visit(analysis, Some(id), runs * likely_trips(analysis, id));
-            let trips = analysis.trips(id).constant.unwrap_or(FEWEST_TRIPS);
+            self.visit(analysis, Some(id), runs * self.likely_trips(analysis, id));
+            let trips = self.sure_trips(analysis, id).unwrap_or(FEWEST_TRIPS);
             let cycles = trips.saturating_mul(self.least_ii(Some(id)).into());
             least = least.max(cycles.try_into().unwrap_or(u32::MAX));
         }

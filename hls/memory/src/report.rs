@@ -10,7 +10,7 @@ use weir_rtl::ram::Style;
 use crate::attributes::spell;
 use crate::wiring::{Bank, Wiring};
 
-pub fn describe(kernel: &Kernel, wiring: &Wiring, forwarded_loads: usize, target: &Target) -> Memory {
+pub fn describe(kernel: &Kernel, wiring: &Wiring, target: &Target) -> Memory {
     let (array, plan) = (wiring.array, &wiring.scored.plan);
     let (kind, built_from) = match plan.build.style {
         _ if wiring.is_logic() => (MemoryKind::Rom, "logic"),
@@ -44,7 +44,7 @@ pub fn describe(kernel: &Kernel, wiring: &Wiring, forwarded_loads: usize, target
         double_pumped: plan.build.double_pump,
         attributes: spell(&plan.attributes()),
         area,
-        notes: reporter.notes(kernel, forwarded_loads),
+        notes: reporter.notes(kernel),
         accesses,
         collisions,
     }
@@ -127,7 +127,7 @@ impl Reporter<'_> {
         bundles_by_pair.into_values().map(collision).collect()
     }
 
-    fn notes(&self, kernel: &Kernel, forwarded_loads: usize) -> Vec<String> {
+    fn notes(&self, kernel: &Kernel) -> Vec<String> {
         let (wiring, plan) = (self.wiring, &self.wiring.scored.plan);
         let mut notes = Vec::new();
         let replicas = |bank: &Bank| plan.build.replicas(&bank.allocation.sites_by_port());
@@ -146,9 +146,6 @@ impl Reporter<'_> {
                 "{} copies let that many iterations of the loop on line {line} overlap",
                 plan.copies
             ));
-        }
-        if forwarded_loads > 0 {
-            notes.push(format!("stores in flight are forwarded to {}", count(forwarded_loads, "read")));
         }
         notes
     }

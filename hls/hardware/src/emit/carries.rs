@@ -45,12 +45,40 @@ impl Emitter<'_, '_> {
             );
             return;
         }
+        if self.plan.graph.carries[carry].is_shifted {
+            return self.shift(self.plan.graph.carries[carry].distance, &open, now, next);
+        }
         let is_held = open.preload.is_some() && self.plan.graph.holds(carry);
         let preload = open.preload.map(|init| (Expr::all([open.now, open.first]), init));
         self.charge(registers(next.width));
         self.system
             .netlist
             .write(open.kept, preload.into_iter().chain((!is_held).then_some((now, next))).collect());
+    }
+
+    /// The value of `distance` iterations ago is nearer the input by as many as have yet to put theirs in.
+    fn shift(&mut self, distance: u32, open: &Open, now: Expr, mut value: Expr) {
+        let mut taps = Vec::new();
+        for _ in 0..distance {
+            self.charge(registers(value.width));
+            value = self.register("shifted", now.clone(), value).into();
+            taps.insert(0, value.clone());
+        }
+        let width = distance.next_power_of_two().ilog2();
+        let behind = self.net("behind", width);
+        let [more, fewer] =
+            [Binary::Add, Binary::Sub].map(|op| Expr::binary(op, behind.into(), Expr::constant(1u8, width)));
+        let changes = Expr::binary(Binary::Xor, open.now.clone(), now.clone());
+        self.charge_gates(width as usize);
+        self.write_state(behind, 0, vec![(changes, Expr::select(now, fewer, more))]);
+        for bit in 0..width {
+            let choose = |pair: &[Expr]| match pair {
+                [even, odd] => Expr::select(Expr::from(behind).slice(bit, 1), odd.clone(), even.clone()),
+                _ => pair[0].clone(),
+            };
+            taps = taps.chunks(2).map(choose).collect();
+        }
+        self.system.netlist.assign(open.kept, taps.remove(0));
     }
 
     pub(super) fn copy_index(&mut self, copies: u32, width: u32, now: Expr) -> Expr {

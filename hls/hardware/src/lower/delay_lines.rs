@@ -1,14 +1,17 @@
 //! Carried values. Where a long chain of them only passes a value along, one queue stands for it.
+//! Where a chain feeds its own start, the recurrence gets as many iterations as the chain is long.
 
 use std::collections::{HashMap, HashSet};
 
-use weir_ir::{Carried, LoopId};
+use weir_ir::{Carried, Loop, LoopId, Stmt, Value};
 
 use super::Lowering;
 use crate::graph::{CarryId, LevelId, Reach};
 
 /// A shorter chain is cheaper in registers, and would not cover the queue's latency.
 const SHORTEST_LINE: u32 = 12;
+/// A recurrence needs no more iterations than this to hide its latency.
+const LONGEST_SHIFT: u32 = 32;
 
 impl Lowering<'_> {
     /// Defines the current values. Gives each carry with the carried value whose `next` it keeps.
@@ -39,19 +42,63 @@ impl Lowering<'_> {
             }
         }
 
+        let before = |index: &usize| by_current.get(&carried[*index].next).copied();
+        let feedback = match self.graph.levels[level].is_interleaved() {
+            true => HashMap::new(),
+            false => self.feedback_taps(&kernel.loops[id], &before, &same_start),
+        };
+
         let mut carries = Vec::new();
         for (end, start, length) in lines {
+            let shifted = feedback.get(&end).copied().filter(|_| length == 1);
+            let (start, length) = shifted.unwrap_or((start, length));
             let init = self.value(parent, carried[end].init);
             let (carry, current) = self.recall(level, Some(init), Reach::Run);
             self.graph.nodes[current].span = kernel.ops[carried[end].current].span;
             if length > 1 {
                 self.graph.nodes[current].args[0] = self.is_early(level, length);
                 self.graph.carries[carry].distance = length;
-                self.graph.levels[level].may_interleave = false;
+                self.graph.carries[carry].is_shifted = shifted.is_some();
+                self.graph.levels[level].may_interleave &= shifted.is_some();
             }
             self.define(carried[end].current, current);
             carries.push((carry, start));
         }
         carries
+    }
+
+    /// The links that the start of their chain is computed from, each with that start and its distance
+    /// from it. A chain that feeds on its very last value gains nothing, and is left out.
+    fn feedback_taps(
+        &self,
+        source: &Loop,
+        before: &impl Fn(&usize) -> Option<usize>,
+        same_start: &impl Fn(&Carried, &Carried) -> bool,
+    ) -> HashMap<usize, (usize, u32)> {
+        let carried = &source.carried;
+        let mut chains: HashMap<usize, Vec<(usize, u32)>> = HashMap::new();
+        for (index, link) in carried.iter().enumerate() {
+            let chain = std::iter::successors(Some(index), before).take(LONGEST_SHIFT as usize);
+            let alike = chain.take_while(|&other| same_start(link, &carried[other])).zip(1..);
+            if let Some((start, length)) = alike.last().filter(|(start, _)| before(start).is_none()) {
+                chains.entry(start).or_default().push((index, length));
+            }
+        }
+        let mut taps = HashMap::new();
+        for (start, mut links) in chains.into_iter().filter(|(_, links)| links.len() > 1) {
+            let mut inputs: HashSet<Value> = HashSet::from([carried[start].next]);
+            for &stmt in source.body.iter().rev() {
+                if let Stmt::Op(value) = stmt
+                    && inputs.contains(&value)
+                {
+                    inputs.extend(&self.kernel.ops[value].args);
+                }
+            }
+            links.retain(|&(index, _)| inputs.contains(&carried[index].current));
+            if links.iter().all(|&(_, length)| length > 1) {
+                taps.extend(links.into_iter().map(|(index, length)| (index, (start, length))));
+            }
+        }
+        taps
     }
 }

@@ -99,12 +99,15 @@ impl Lowering<'_> {
             earlier.extend(from);
             later.insert(to);
         }
+        let is_spaced = |level: LevelId| {
+            self.graph.levels[level].source.is_some_and(|id| self.input.mapped.spaced_loops.contains(&id))
+        };
         let precedence = |((level, distance, _, _, _), (earlier, later))| Precedence {
             earlier,
             later,
             level,
             distance,
-            reach: Reach::Run,
+            reach: if is_spaced(level) { Reach::Level } else { Reach::Run },
         };
         shared.into_iter().map(precedence).collect()
     }
