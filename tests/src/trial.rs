@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use weir_compiler::{Design, Loaded, Options};
 use weir_ir::{Diagnostic, Program};
 use weir_job::{Job, differences};
-use weir_runtime::{Checks, Emulator, Engine, Hardware, Plan, Simulator};
+use weir_rtl::manifest::StallKind;
+use weir_runtime::{Checks, Emulator, Engine, Hardware, Plan, Record, Simulator};
 
 use crate::Failure;
 use crate::failure::guarded;
@@ -126,10 +127,11 @@ impl Trial {
         let simulator = Simulator::new(&design.source, &hardware, &self.settings.options.target, &options);
         let mut simulator = simulator.map_err(|error| Failure::fault("build", error))?;
         let build_time = started.elapsed();
-        let (got, cycles) = self.run(&mut simulator).map_err(|error| Failure::fault("rtl", error))?;
+        let (got, record) = self.run(&mut simulator).map_err(|error| Failure::fault("rtl", error))?;
         let run_time = started.elapsed() - build_time;
         self.compare("rtl", &got, wanted, 0.0)?;
-        Ok(Simulated { cycles, build_time, run_time })
+        check_stalls(design, &record)?;
+        Ok(Simulated { cycles: record.cycles.unwrap_or(0), build_time, run_time })
     }
 
     fn emulate(&self, stage: &'static str, program: &Program) -> Result<Contents, Failure> {
@@ -140,11 +142,10 @@ impl Trial {
         guarded(stage, || run().map(|(contents, _)| contents).map_err(|fault| Failure::fault(stage, fault)))
     }
 
-    /// Also gives the cycles.
-    fn run(&self, engine: &mut dyn Engine) -> Result<(Contents, u64), Diagnostic> {
+    fn run(&self, engine: &mut dyn Engine) -> Result<(Contents, Record), Diagnostic> {
         let outcome = self.plan.run(engine, &self.settings.options.target.board.memory, &mut |_| {})?;
         let contents = outcome.buffers.into_iter().map(|(_, array)| array.bytes).collect();
-        Ok((contents, outcome.record.cycles.unwrap_or(0)))
+        Ok((contents, outcome.record))
     }
 
     pub(crate) fn compare(
@@ -163,4 +164,19 @@ impl Trial {
         }
         if wrong.is_empty() { Ok(()) } else { Err(Failure::fault(stage, wrong.join("; "))) }
     }
+}
+
+/// A memory that the report calls conflict free holds nothing up.
+fn check_stalls(design: &Design, record: &Record) -> Result<(), Failure> {
+    for stall in record.stalls.iter().filter(|stall| stall.kind == StallKind::Memory && stall.cycles > 0) {
+        let kernels = design.report.kernels.iter().filter(|kernel| kernel.name == stall.kernel);
+        let mut memories = kernels.flat_map(|kernel| &kernel.memories);
+        if !memories.any(|memory| memory.name == stall.name && !memory.conflict_free) {
+            let (name, kernel, cycles) = (&stall.name, &stall.kernel, stall.cycles);
+            let detail =
+                format!("`{name}` of `{kernel}` is called conflict free, but stalls {cycles} cycles");
+            return Err(Failure::fault("rtl", detail));
+        }
+    }
+    Ok(())
 }

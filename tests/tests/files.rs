@@ -9,7 +9,7 @@ use weir_tests::files::{anchor, comment, jobs, list, prepare, stem};
 use weir_tests::{Contents, Settings, Trial, verilog};
 
 /// These run their loops as written at one iteration a cycle.
-const FULL_RATE: [&str; 13] = [
+const FULL_RATE: [&str; 16] = [
     "saxpy",
     "fir",
     "matmul",
@@ -23,6 +23,9 @@ const FULL_RATE: [&str; 13] = [
     "vector_add",
     "mandelbrot",
     "sobel",
+    "tiled_matmul",
+    "transpose",
+    "reduce",
 ];
 const FOUR_STATES: [&str; 5] = [
     "core/aliased_arguments",
