@@ -18,8 +18,8 @@ fn compile_text(source: &str) -> Result<Design, Vec<Diagnostic>> {
     weir_compiler::compile(&put(folder.path(), "k.cl", source), &Settings::from_flags("--literal").options)
 }
 
-fn compile(name: &str) -> Design {
-    weir_compiler::compile(&case(&format!("memory/{name}.cl")), &Settings::from_flags("").options).unwrap()
+fn compile(name: &str, flags: &str) -> Design {
+    weir_compiler::compile(&case(&format!("memory/{name}.cl")), &Settings::from_flags(flags).options).unwrap()
 }
 
 /// The first memory and the cycles, once the RTL has given the interpreter's results.
@@ -53,7 +53,7 @@ fn without_attributes_the_reads_need_no_replica() {
 #[test]
 fn shift_registers_run_at_full_rate() {
     for name in ["shift_register", "shifted_sum"] {
-        let kernel = compile(name).report.kernels.remove(0);
+        let kernel = compile(name, "--literal").report.kernels.remove(0);
         assert!(kernel.loops.iter().all(|it| it.ii == 1), "{name}");
         assert_eq!(kernel.memories[0].kind, MemoryKind::ShiftRegister);
     }
@@ -62,7 +62,7 @@ fn shift_registers_run_at_full_rate() {
 #[test]
 fn private_arrays_get_few_copies() {
     for name in ["large_private", "scratch_per_iteration"] {
-        let rams = compile(name).report.area.rams;
+        let rams = compile(name, "").report.area.rams;
         assert!(rams < 100, "{name} takes {rams} blocks");
     }
 }

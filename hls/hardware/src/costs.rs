@@ -144,7 +144,7 @@ pub fn of_nodes(plan: &Plan, operators: &Operators) -> SecondaryMap<NodeId, Cost
                 }
                 Kind::Recall { carry, .. } if graph.carries[carry].is_shifted => {
                     let inputs = graph.carries[carry].distance + 1;
-                    device.logic(Logic::Mux { inputs }, node.width).into()
+                    device.logic(Logic::Mux { inputs }, node.width).delay.into()
                 }
                 Kind::Recall { .. } if is_interleaved && node.width > 0 => Cost {
                     area: mux(node.width).area,

@@ -5,13 +5,19 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use weir_analysis::{Analysis, Dependence};
 use weir_boards::Target;
-use weir_ir::{Binary, Builder, Carried, Compare, Kernel, LoopId, Memory, Sign, Stmt, Value};
+use weir_ir::{
+    Binary, Builder, Carried, Compare, Kernel, LoopId, Memory, MemoryAttributes, MemoryId, Sign, Stmt, Value,
+};
 use weir_opt::{rewrite_bodies, substitute};
+use weir_rtl::ram::{Style, delays};
 
 use crate::stages::{is_store, on_chip};
 
 /// Beyond this many stores in flight, the comparators cost more than they gain.
 const MOST_SOURCES: u64 = 24;
+
+/// The back end can read a value that is carried for more iterations than this a cycle early.
+const OLDEST_ON_RECURRENCE: u64 = 3;
 
 /// A load, and the stores in flight that it may need.
 pub struct Forwarding {
@@ -26,7 +32,7 @@ pub struct Forwarding {
 pub fn find(analysis: &Analysis, dependences: &[Dependence], target: &Target) -> Vec<Forwarding> {
     let kernel = analysis.kernel;
     let mut position = HashMap::new();
-    let mut outer = HashSet::new();
+    let (mut outer, wide) = (HashSet::new(), wide_memories(analysis));
     kernel.walk(|stmt, around| match stmt {
         Stmt::Op(value) => _ = position.insert(value, position.len()),
         Stmt::Loop(_) => _ = outer.insert(around),
@@ -50,7 +56,9 @@ pub fn find(analysis: &Analysis, dependences: &[Dependence], target: &Target) ->
         }
     }
     let forwarding = |(load, stores): (Value, BTreeMap<Value, u64>)| {
-        let window = window(&kernel.memories[on_chip(kernel, load)?], stores.len() as u64, target);
+        let memory = on_chip(kernel, load)?;
+        let window = window(&kernel.memories[memory], wide.contains(&memory), target);
+        let window = window.div_ceil(stores.len().min(2) as u64);
         let ages = |(&store, &least): (&Value, &u64)| (least..=window).map(move |age| (store, age));
         let mut sources: Vec<_> = stores.iter().flat_map(ages).collect();
         sources.sort_by_key(|(store, age)| (std::cmp::Reverse(*age), position[store]));
@@ -62,14 +70,30 @@ pub fn find(analysis: &Analysis, dependences: &[Dependence], target: &Target) ->
     stores_before.into_iter().filter_map(forwarding).collect()
 }
 
-/// The iterations that start between a load and the store that follows from it: a cycle each for
-/// the RAM, the choice among the stores and the update, and more for what lengthens the RAM's path.
-pub fn window(memory: &Memory, stores: u64, target: &Target) -> u64 {
-    let (attributes, device) = (&memory.attributes, &target.device);
-    let banked = attributes.banks.is_some() || attributes.bank_bits.is_some() || !attributes.own.is_empty();
-    let slow_read = device.block_ram.read_delay > device.logic_time(target.period());
-    let pumped = attributes.double_pump == Some(true);
-    (3 + u64::from(banked) + 2 * u64::from(slow_read) + 2 * u64::from(pumped)).div_ceil(stores.min(2))
+/// Those that may get banks, or words that are wider than some access.
+pub fn wide_memories(analysis: &Analysis) -> HashSet<MemoryId> {
+    let kernel = analysis.kernel;
+    let (mut wide, mut sizes, mut seen) = (HashSet::new(), HashMap::new(), HashSet::new());
+    kernel.walk(|stmt, around| {
+        let Stmt::Op(access) = stmt else { return };
+        let Some(id) = on_chip(kernel, access) else { return };
+        let (bytes, asked) = (analysis.bytes(access), &kernel.memories[id].attributes);
+        let is_alone = seen.insert((id, around, is_store(kernel, access)));
+        if *sizes.entry(id).or_insert(bytes) != bytes || !is_alone || *asked != MemoryAttributes::default() {
+            wide.insert(id);
+        }
+    });
+    wide
+}
+
+/// The cycles from a load to the store that follows from it: one each for the RAM, the choice among
+/// the stores and the update, and more for what lengthens the RAM's path.
+pub fn window(memory: &Memory, is_wide: bool, target: &Target) -> u64 {
+    let device = &target.device;
+    let (_, after) = delays(Style::BlockRam, memory.bytes / memory.element_bytes.max(1), target);
+    let slow_read = after > device.logic_time(target.period());
+    let pumped = memory.attributes.double_pump == Some(true);
+    3 + 2 * u64::from(is_wide) + u64::from(slow_read) + 2 * u64::from(pumped)
 }
 
 /// Whether the store writes either all of the load's bytes or none.
@@ -141,8 +165,8 @@ impl History {
         *self.past.entry((value, age)).or_insert_with(|| b.loop_value(b.width(value)))
     }
 
-    /// The first and the last of a tree of selects, in which the newest store wins. All of it lies on
-    /// the recurrence, so it is balanced.
+    /// The first and the last of a tree of selects, in which the newest store wins. The part that lies on
+    /// the recurrence is balanced.
     fn choose(&mut self, b: &mut Builder, forwarding: &Forwarding) -> (Value, Value) {
         let (load, mut first) = (forwarding.load, None);
         let wanted = index(b, load);
@@ -154,16 +178,23 @@ impl History {
             let same = b.compare(Compare::Equal, wanted, written);
             choices.push((b.binary(Binary::And, enable, same), data));
         }
-        while choices.len() > 1 {
-            let newer = |pair: &[(Value, Value)]| {
-                let &[(old_hit, old), (hit, new)] = pair else { return pair[0] };
-                let data = b.select(hit, new, old);
-                first.get_or_insert(data);
-                (b.binary(Binary::Or, old_hit, hit), data)
-            };
-            choices = choices.chunks(2).map(newer).collect();
-        }
-        (first.unwrap_or(load), choices[0].1)
+        let mut newest = |mut choices: Vec<(Value, Value)>| {
+            while choices.len() > 1 {
+                let newer = |pair: &[(Value, Value)]| {
+                    let &[(old_hit, old), (hit, new)] = pair else { return pair[0] };
+                    let data = b.select(hit, new, old);
+                    first.get_or_insert(data);
+                    (b.binary(Binary::Or, old_hit, hit), data)
+                };
+                choices = choices.chunks(2).map(newer).collect();
+            }
+            choices[0]
+        };
+        let old = forwarding.sources.iter().filter(|&&(_, age)| age > OLDEST_ON_RECURRENCE).count();
+        let recent = choices.split_off(1 + old);
+        let older = newest(choices);
+        let (_, last) = newest([vec![older], recent].concat());
+        (first.unwrap_or(load), last)
     }
 
     /// Gives the loop its new carried values. All start at 0, so nothing is in flight at first.

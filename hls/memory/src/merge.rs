@@ -77,13 +77,14 @@ fn groups(kernel: &Kernel) -> Vec<((String, bool), Vec<Member>)> {
             member.stays_within &= u64::from(analysis.alignment(access)) >= bytes;
         }
     });
-    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    let mut groups: BTreeMap<_, Vec<Member>> = BTreeMap::new();
     for (id, member) in members {
         let memory = &kernel.memories[id];
         if let Some(merge) = memory.attributes.merge.clone() {
             groups.entry((merge, holders.get(&id), memory.contents.is_some())).or_default().push(member);
         }
     }
+    groups.values_mut().for_each(|members| members.sort_by_key(|member| kernel.memories[member.id].span));
     groups.into_iter().map(|((merge, ..), members)| (merge, members)).collect()
 }
 

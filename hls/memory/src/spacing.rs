@@ -60,6 +60,7 @@ pub fn find(analysis: &Analysis, dependences: &[Dependence], target: &Target) ->
             candidates.extend(carrier.zip(on_chip(kernel, to)).map(|(id, memory)| (id, memory, to, from)));
         }
     }
+    let wide = forward::wide_memories(analysis);
     let mut groups: BTreeMap<(LoopId, MemoryId, Affine), Spacing> = BTreeMap::new();
     for (carrier, memory, load, store) in candidates {
         let (address, declared) = (analysis.address(load), &kernel.memories[memory]);
@@ -71,7 +72,7 @@ pub fn find(analysis: &Analysis, dependences: &[Dependence], target: &Target) ->
             continue;
         }
         let Some((ops, cycles)) = follow(kernel, carrier, load, store, target) else { continue };
-        let window = forward::window(declared, 1, target) + cycles;
+        let window = forward::window(declared, wide.contains(&memory), target) + cycles;
         if cycles > 0 && window <= LONGEST_WINDOW {
             let key = (carrier, memory, address.clone() + -address.constant);
             let group = groups.entry(key).or_insert(Spacing { carrier, updates: Vec::new(), window });

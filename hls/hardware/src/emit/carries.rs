@@ -1,12 +1,13 @@
 //! What one iteration keeps for a later one, within a cluster.
 
+use weir_boards::Logic;
 use weir_ir::{Binary, Compare};
 use weir_rtl::fifo::Fifo;
 use weir_rtl::netlist::{Expr, Net};
 
 use super::{Emitter, fifo};
 use crate::costs::registers;
-use crate::graph::CarryId;
+use crate::graph::{Carry, CarryId};
 
 /// A carry that is recalled, and has yet to be kept.
 pub struct Open {
@@ -46,7 +47,7 @@ impl Emitter<'_, '_> {
             return;
         }
         if self.plan.graph.carries[carry].is_shifted {
-            return self.shift(self.plan.graph.carries[carry].distance, &open, now, next);
+            return self.shift(carry, &open, now, next);
         }
         let is_held = open.preload.is_some() && self.plan.graph.holds(carry);
         let preload = open.preload.map(|init| (Expr::all([open.now, open.first]), init));
@@ -57,14 +58,24 @@ impl Emitter<'_, '_> {
     }
 
     /// The value of `distance` iterations ago is nearer the input by as many as have yet to put theirs in.
-    fn shift(&mut self, distance: u32, open: &Open, now: Expr, mut value: Expr) {
-        let mut taps = Vec::new();
-        for _ in 0..distance {
-            self.charge(registers(value.width));
-            value = self.register("shifted", now.clone(), value).into();
-            taps.insert(0, value.clone());
+    fn shift(&mut self, carry: CarryId, open: &Open, now: Expr, next: Expr) {
+        let (plan, bits) = (self.plan, next.width);
+        let Carry { recall, keep, distance, .. } = plan.graph.carries[carry];
+        let source = (plan.graph.nodes[keep].args[1], plan.clusters.home(keep), plan.stages[keep]);
+        let mut chain = self.shift_registers.remove(&source).unwrap_or_else(|| vec![next]);
+        while chain.len() <= distance as usize {
+            self.charge(registers(bits));
+            chain.push(self.register("shifted", now.clone(), chain[chain.len() - 1].clone()).into());
         }
-        let width = distance.next_power_of_two().ilog2();
+        let places = (plan.stages[keep] - plan.stages[recall] + 1).min(distance);
+        let mut taps: Vec<_> =
+            (0..places).map(|behind| chain[(distance - behind) as usize].clone()).collect();
+        self.shift_registers.insert(source, chain);
+        self.charge(plan.input.target.device.logic(Logic::Mux { inputs: places + 1 }, bits).area);
+        if places == 1 {
+            return self.system.netlist.assign(open.kept, taps.remove(0));
+        }
+        let width = places.next_power_of_two().ilog2();
         let behind = self.net("behind", width);
         let [more, fewer] =
             [Binary::Add, Binary::Sub].map(|op| Expr::binary(op, behind.into(), Expr::constant(1u8, width)));

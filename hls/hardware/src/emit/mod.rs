@@ -51,6 +51,8 @@ struct Emitter<'e, 'p> {
     /// The `first` of each loop, and where `Again` is in another cluster, whether that has been told.
     heads: HashMap<LevelId, (Net, Option<Net>)>,
     carries: HashMap<CarryId, carries::Open>,
+    /// What is shifted in, and each register after it, by the node and the stage that feed them.
+    shift_registers: HashMap<(NodeId, ClusterId, u32), Vec<Expr>>,
     sites: HashMap<Value, SiteNets>,
 }
 
@@ -88,6 +90,7 @@ pub fn kernel(plan: &Plan, operators: &Operators, system: &mut System) -> Ledger
         taps: HashMap::new(),
         heads: HashMap::new(),
         carries: HashMap::new(),
+        shift_registers: HashMap::new(),
         sites: HashMap::new(),
     };
     let done = emitter.control();

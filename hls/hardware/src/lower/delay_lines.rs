@@ -12,6 +12,7 @@ use crate::graph::{CarryId, LevelId, Reach};
 const SHORTEST_LINE: u32 = 12;
 /// A recurrence needs no more iterations than this to hide its latency.
 const LONGEST_SHIFT: u32 = 32;
+const NEAREST_FAR_LINK: u32 = 4;
 
 impl Lowering<'_> {
     /// Defines the current values. Gives each carry with the carried value whose `next` it keeps.
@@ -68,7 +69,7 @@ impl Lowering<'_> {
     }
 
     /// The links that the start of their chain is computed from, each with that start and its distance
-    /// from it. A chain that feeds on its very last value gains nothing, and is left out.
+    /// from it. Where a chain feeds on its very last value, only its far links gain anything.
     fn feedback_taps(
         &self,
         source: &Loop,
@@ -95,9 +96,9 @@ impl Lowering<'_> {
                 }
             }
             links.retain(|&(index, _)| inputs.contains(&carried[index].current));
-            if links.iter().all(|&(_, length)| length > 1) {
-                taps.extend(links.into_iter().map(|(index, length)| (index, (start, length))));
-            }
+            let nearest = if links.iter().any(|&(_, length)| length == 1) { NEAREST_FAR_LINK } else { 2 };
+            let far = links.into_iter().filter(|&(_, length)| length >= nearest);
+            taps.extend(far.map(|(index, length)| (index, (start, length))));
         }
         taps
     }
