@@ -18,6 +18,8 @@ pub const SECOND_WAY: f64 = 0.25;
 /// The same for the most operations, which slow the compiler and the simulator.
 const PRICE_OF_OPERATIONS: f64 = 0.8;
 const SIZES_PER_DOUBLING: f64 = 3.0;
+/// Large private arrays get few lanes: with a budget of the whole device, they may fill this much.
+const MOST_LANE_BYTES: f64 = 512.0 * 1024.0;
 const MOST_BLOCK: u32 = 4096;
 
 /// What a nest may grow to.
@@ -38,6 +40,7 @@ impl Limits {
     pub fn admit(&self, estimate: &Estimate) -> bool {
         let most = resources(if estimate.is_tested { self.tested_area } else { self.area });
         estimate.operations <= self.operations
+            && estimate.lane_bytes <= MOST_LANE_BYTES * self.budget
             && resources(estimate.area).iter().zip(most).all(|(&used, most)| used <= most)
     }
 

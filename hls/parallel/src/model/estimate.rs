@@ -1,7 +1,7 @@
 //! Walks a nest under a plan, adding up time from the inner loops outwards, and area on the way.
 
 use weir_boards::Area;
-use weir_ir::{Exit, MemoryId, Value};
+use weir_ir::{Exit, MemoryId, Space, Value};
 
 use super::body::{Body, RAM_LATENCY, Site, Tie};
 use super::prices::logic;
@@ -17,6 +17,8 @@ const DIVERGENCE: f64 = 0.12;
 const CHAIN_MARGIN: f64 = 1.15;
 /// Cycles to enter and leave a loop.
 const HANDOVER: f64 = 6.0;
+/// What the planner of memory usually gives a private array, so that its loops can interleave.
+const COPIES_IN_FLIGHT: f64 = 8.0;
 
 /// What sets a pace.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,6 +38,8 @@ pub struct Estimate {
     pub area: Area,
     /// How many operations the nest will have.
     pub operations: u64,
+    /// Of the private arrays that each lane has for itself, with their copies.
+    pub lane_bytes: f64,
     pub bound: Bound,
     /// It holds only for some launches.
     pub is_tested: bool,
@@ -104,6 +108,7 @@ struct Walk<'a> {
     ports: Vec<Ports>,
     area: Area,
     operations: u64,
+    lane_bytes: f64,
 }
 
 impl Model<'_> {
@@ -111,7 +116,16 @@ impl Model<'_> {
     pub fn estimate(&self, plan: &Plan) -> Option<Estimate> {
         let tiles = plan.tiles.iter().map(|chosen| self.sized(plan, chosen.index)).collect::<Option<_>>()?;
         let (iterations, area) = ([1.0; MOST_DEPTH], Area::default());
-        let mut walk = Walk { model: self, plan, tiles, iterations, ports: Vec::new(), area, operations: 0 };
+        let mut walk = Walk {
+            model: self,
+            plan,
+            tiles,
+            iterations,
+            ports: Vec::new(),
+            area,
+            operations: 0,
+            lane_bytes: 0.0,
+        };
         let run = walk.run(0, Lanes::ONE, 1.0)?;
         for ports in &walk.ports {
             let bits = ports.rows * ports.row_bits;
@@ -122,6 +136,7 @@ impl Model<'_> {
             cycles: run.busy + run.drain,
             area: walk.area,
             operations: walk.operations,
+            lane_bytes: walk.lane_bytes,
             bound: run.bound,
             is_tested: walk.tiles.iter().any(|tile| tile.is_tested),
         })
@@ -369,7 +384,11 @@ impl Walk<'_> {
                     (self.tiles[at].room.units() * (candidate.tile.unit + flag), is_inner)
                 }
             };
-            let bytes = bytes as f64 * private_copies * if is_doubled { 2.0 } else { 1.0 };
+            let is_private = matches!(array, Array::Declared(id)
+                if is_doubled && model.nest.kernel.memories[id].space == Space::Private);
+            let copies = if is_private { COPIES_IN_FLIGHT } else { 1.0 + f64::from(u8::from(is_doubled)) };
+            let bytes = bytes as f64 * private_copies * copies;
+            self.lane_bytes += if is_private && private_copies > 1.0 { bytes } else { 0.0 };
             self.ports.push(Ports { array, bytes, rows: 1.0, row_bits: 8.0, replicas: 1.0, readers: 0.0 });
             self.ports.len() - 1
         });
