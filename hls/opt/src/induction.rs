@@ -39,6 +39,10 @@ fn round(old: &Kernel) -> Option<Kernel> {
     let (mut kernel, mut changed, uses) = (old.clone(), false, use_counts(old));
     rewrite_bodies(&mut kernel, |b, stmt| {
         let Stmt::Loop(id) = stmt else { return b.body.push(stmt) };
+        if old.loops[id].carried.iter().any(|c| small_type(old, c).is_some()) {
+            changed = true;
+            return carry_small_types(b, old, id);
+        }
         let inductions = inductions(&analysis, id);
         if let Some(count) = count(b, &analysis, id, &inductions) {
             (b.kernel.loops[id].exit, changed) = (Exit::Count(count), true);
@@ -206,4 +210,39 @@ fn is_index(analysis: &Analysis, id: LoopId, value: Value, depth: u32) -> bool {
     value == analysis.kernel.loops[id].counter
         || !analysis.varies_in(value, id)
         || is_cheap && depth < DEEPEST && op.args.iter().all(|&arg| is_index(analysis, id, arg, depth + 1))
+}
+
+/// For a variable of a small type that is carried as an `int`, its sign and its next value.
+fn small_type(kernel: &Kernel, c: &Carried) -> Option<(Sign, Value)> {
+    let OpKind::Extend(sign) = kernel.ops[c.next].kind else { return None };
+    let (next, init) = (kernel.ops[c.next].args[0], &kernel.ops[c.init]);
+    let is_computed =
+        matches!(kernel.ops[next].kind, OpKind::Extract { .. } | OpKind::Binary(Binary::Add | Binary::Sub));
+    let fits = match &init.kind {
+        OpKind::Const(bits) => bits.bits() + u64::from(sign == Sign::Signed) <= kernel.width(next).into(),
+        kind => *kind == OpKind::Extend(sign) && kernel.width(init.args[0]) <= kernel.width(next),
+    };
+    let is_recurrent = || {
+        kernel.ops[next].args.iter().any(|&arg| arg == c.current || kernel.ops[arg].args.contains(&c.current))
+    };
+    (is_computed && fits && is_recurrent()).then_some((sign, next))
+}
+
+fn carry_small_types(b: &mut Builder, old: &Kernel, id: LoopId) {
+    let mut results = Vec::new();
+    for (index, c) in old.loops[id].carried.iter().enumerate() {
+        let Some((sign, next)) = small_type(old, c) else { continue };
+        let init = b.extract(c.init, 0, b.width(next));
+        let small = Carried { next, ..b.carried(init) };
+        let widen = |b: &mut Builder, old, new| {
+            let wide = b.resize(new, sign, b.width(old));
+            b.redefine(old, wide);
+        };
+        let prologue = b.nested(|b| widen(b, c.current, small.current)).0;
+        results.extend(b.nested(|b| widen(b, c.result, small.result)).0);
+        b.kernel.loops[id].body.splice(..0, prologue);
+        b.kernel.loops[id].carried[index] = small;
+    }
+    b.body.push(Stmt::Loop(id));
+    b.body.extend(results);
 }
