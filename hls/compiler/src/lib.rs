@@ -1,5 +1,7 @@
 //! The compiler's stages, in order.
 
+mod fit;
+
 use std::path::Path;
 
 use weir_boards::Target;
@@ -53,7 +55,7 @@ pub fn compile(path: &Path, options: &Options) -> Result<Design, Vec<Diagnostic>
 }
 
 pub fn compile_loaded(loaded: Loaded, options: &Options) -> Result<Design, Diagnostic> {
-    build(optimise(loaded, options, &mut |_, _| {})?, options)
+    fit::fit(loaded, options)
 }
 
 /// A program that is ready for the back end.
@@ -98,12 +100,13 @@ pub fn optimise(
     Ok(Optimised { loaded, narrowed: program, mapped, notes })
 }
 
-/// The back end.
-pub fn build(optimised: Optimised, options: &Options) -> Result<Design, Diagnostic> {
-    let Optimised { loaded: Loaded { program: mut source, warnings }, narrowed, mapped, notes } = optimised;
+/// The back end. So many operations take `turns` on each large operator.
+fn build(optimised: &Optimised, options: &Options, turns: u32) -> Result<Design, Diagnostic> {
+    let Optimised { loaded, narrowed, mapped, notes } = optimised;
+    let Loaded { program: mut source, warnings } = loaded.clone();
     let Hardware { rtl, mut manifest, mut report } =
-        weir_hardware::build(&narrowed, &mapped, &options.target)?;
-    report.kernels.iter_mut().zip(notes).for_each(|(kernel, notes)| kernel.parallelism = notes);
+        weir_hardware::build(narrowed, mapped, &options.target, turns)?;
+    report.kernels.iter_mut().zip(notes).for_each(|(kernel, notes)| kernel.parallelism = notes.clone());
     for ((kernel, built), entry) in
         source.kernels.iter_mut().zip(&narrowed.kernels).zip(&mut manifest.kernels)
     {

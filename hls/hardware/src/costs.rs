@@ -6,11 +6,12 @@ use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
 use weir_boards::{Area, Family, Logic, Picoseconds, Target, Timing};
-use weir_ir::{Binary, OpKind, Unary, Value};
+use weir_ir::{OpKind, Value};
 use weir_rtl::Operator;
-use weir_rtl::arithmetic::{Arithmetic, operator};
+use weir_rtl::arithmetic::{Arithmetic, accumulator, operator};
 use weir_rtl::fifo::Fifo;
 
+use crate::gates;
 use crate::graph::{Graph, Kind, LinkId, LinkKind, NodeId};
 use crate::plan::Plan;
 use crate::queues::Queue;
@@ -19,17 +20,18 @@ use crate::queues::Queue;
 pub struct Cost {
     pub timing: Timing,
     pub area: Area,
-    /// The node whose lookup tables also do this one's work.
-    pub merged_into: Option<NodeId>,
-    /// Of on-chip memory, numbered across the kernel.
+    /// A bit for each argument whose logic fits in this node's own lookup tables.
+    pub absorbs: u8,
     pub port: Option<Port>,
 }
 
+/// What serves one node in a cycle.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Port {
-    /// Its place among the mapped memories.
-    pub memory: usize,
-    pub number: usize,
+pub enum Port {
+    /// `memory` is a place among the mapped memories.
+    Memory { memory: usize, number: usize },
+    /// The operator of this node, which others share.
+    Operator(NodeId),
 }
 
 type Shape = (Arithmetic, Vec<u32>, u32);
@@ -72,7 +74,7 @@ impl<'t> Operators<'t> {
         }
         let node = &graph.nodes[id];
         let logic = match node.kind {
-            _ if is_gate(graph, id) => Logic::Bitwise,
+            _ if gates::is_gate(graph, id) => Logic::Bitwise,
             Kind::Pure(OpKind::Select) => Logic::Mux { inputs: 2 },
             Kind::Pure(OpKind::Table(ref entries)) => {
                 let address_bits = entries.len().next_power_of_two().ilog2();
@@ -104,23 +106,12 @@ pub fn registers(bits: u32) -> Area {
     Area { ffs: bits.into(), ..Area::default() }
 }
 
-/// Whether each bit of the result is a function of one bit of each argument that varies.
-fn is_gate(graph: &Graph, id: NodeId) -> bool {
-    let node = &graph.nodes[id];
-    let varying = node.args.iter().filter(|&&arg| graph.constant(arg).is_none()).count();
-    match node.kind {
-        Kind::Pure(OpKind::Binary(Binary::And | Binary::Or | Binary::Xor)) => varying > 1,
-        Kind::Pure(OpKind::Select) => node.width == 1,
-        _ => false,
-    }
-}
-
 pub fn of_nodes(plan: &Plan, operators: &Operators) -> SecondaryMap<NodeId, Cost> {
     let (graph, device) = (&plan.graph, &plan.input.target.device);
     let mut sites: HashMap<Value, Cost> = HashMap::new();
     for (memory, mapped) in plan.input.mapped.memories.iter().enumerate() {
         for site in &mapped.sites {
-            let port = Some(Port { memory, number: site.port });
+            let port = Some(Port::Memory { memory, number: site.port });
             sites.insert(site.access, Cost { timing: site.timing, port, ..Cost::default() });
         }
     }
@@ -133,6 +124,10 @@ pub fn of_nodes(plan: &Plan, operators: &Operators) -> SecondaryMap<NodeId, Cost
             costs[id] = match node.kind {
                 Kind::Pure(_) | Kind::MultiplyAdd => operators.cost(graph, id),
                 Kind::Site(access) => sites[&access],
+                Kind::Accumulate => {
+                    let Operator { cell, timing } = accumulator(plan.input.target);
+                    Cost { timing, area: cell.area, ..Cost::default() }
+                }
                 Kind::First if is_interleaved => device.logic(Logic::Bitwise, 1).into(),
                 Kind::Recall { carry, preloaded: true } => {
                     let area = if graph.holds(carry) || has_loadable_registers(plan) {
@@ -167,7 +162,7 @@ pub fn of_nodes(plan: &Plan, operators: &Operators) -> SecondaryMap<NodeId, Cost
                 _ => Cost::default(),
             };
         }
-        merge_gates(plan, &cluster.nodes, &mut costs);
+        gates::pack(plan, &cluster.nodes, &mut costs);
     }
     costs
 }
@@ -186,33 +181,5 @@ fn read_delay(plan: &Plan, link: LinkId) -> Picoseconds {
         (LinkKind::Reorder, _) => device.block_ram.read_delay,
         (LinkKind::Load(_), _) | (_, None | Some(Queue::Single)) => Picoseconds(0),
         (_, Some(&Queue::Fifo(fifo))) => of(fifo),
-    }
-}
-
-/// Packs trees of gates into lookup tables.
-fn merge_gates(plan: &Plan, nodes: &[NodeId], costs: &mut SecondaryMap<NodeId, Cost>) {
-    let graph = &plan.graph;
-    let table_inputs = match plan.input.target.device.family {
-        Family::Arria10 => 6,
-        Family::Ecp5 => 4,
-    };
-    let mut uses: HashMap<NodeId, u32> = HashMap::new();
-    nodes.iter().flat_map(|&id| &graph.nodes[id].args).for_each(|&arg| *uses.entry(arg).or_default() += 1);
-    let mut inputs: HashMap<NodeId, usize> = HashMap::new();
-    for &id in nodes.iter().filter(|&&id| is_gate(graph, id)) {
-        let args = &graph.nodes[id].args;
-        let mut count = args.len();
-        for &arg in args.iter().filter(|arg| uses[arg] == 1) {
-            let inverted = &graph.nodes[arg];
-            let source =
-                if inverted.kind == Kind::Pure(OpKind::Unary(Unary::Not)) { inverted.args[0] } else { arg };
-            if let Some(more) =
-                inputs.get(&source).filter(|&more| uses[&source] == 1 && count + more - 1 <= table_inputs)
-            {
-                count += more - 1;
-                costs[source] = Cost { merged_into: Some(id), ..Cost::default() };
-            }
-        }
-        inputs.insert(id, count);
     }
 }

@@ -95,6 +95,8 @@ pub enum Kind {
     Pure(OpKind),
     /// `a, b, c`
     MultiplyAdd,
+    /// `first, init, enable, a, b`: `init` plus each enabled `a * b` of the run so far, in one DSP.
+    Accumulate,
     /// Whether the iteration begins a run.
     First,
     /// `again`. Tells the head of a level that is not interleaved what the next `First` is.

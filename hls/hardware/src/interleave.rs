@@ -17,8 +17,8 @@ const OVERHEAD: f64 = 2.0;
 const SLOTS: f64 = 8.0;
 const WINDOW_BITS: std::ops::RangeInclusive<u32> = 5..=8;
 
-/// The plan has none interleaved yet.
-pub fn choose(plan: &Plan) -> SecondaryMap<LoopId, Interleaving> {
+/// The plan has none interleaved yet. Gives nothing where no recurrence holds up any loop.
+pub fn choose(plan: &Plan) -> Option<SecondaryMap<LoopId, Interleaving>> {
     let graph = &plan.graph;
     let wanted = |pace: &Pace, level: LevelId, rate: &Rate| {
         let floor = rate.base.max(rate.shared.cycles);
@@ -32,6 +32,10 @@ pub fn choose(plan: &Plan) -> SecondaryMap<LoopId, Interleaving> {
         needed.max(for_inner).next_power_of_two().min(MOST_RUNS).min(allowed.unwrap_or(MOST_RUNS))
     };
     let mut pace = Pace::new(plan, GUESS, wanted);
+
+    if pace.rates.values().all(|rate| rate.recurrence.cycles <= rate.base) {
+        return None;
+    }
 
     let mut chosen = SecondaryMap::new();
     for (level, data) in graph.levels.iter() {
@@ -50,5 +54,5 @@ pub fn choose(plan: &Plan) -> SecondaryMap<LoopId, Interleaving> {
         let window_bits = (slots.log2().ceil() as u32).clamp(*WINDOW_BITS.start(), *WINDOW_BITS.end());
         chosen[id] = Interleaving { runs, window_bits };
     }
-    chosen
+    Some(chosen)
 }

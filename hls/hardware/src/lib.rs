@@ -6,6 +6,7 @@
 mod cluster;
 mod costs;
 mod emit;
+mod gates;
 mod graph;
 mod interleave;
 mod links;
@@ -15,6 +16,7 @@ mod plan;
 mod precedence;
 mod queues;
 mod report;
+mod sharing;
 mod system;
 mod timetable;
 mod units;
@@ -45,16 +47,29 @@ struct Input<'k> {
     analysis: Analysis<'k>,
     files: &'k [String],
     target: &'k Target,
+    turns: u32,
 }
 
-/// Each of the program's kernels is the narrowed form of the mapped one in the same place.
-pub fn build(program: &Program, mapped: &[Mapped], target: &Target) -> Result<Hardware, Diagnostic> {
+/// Each of the program's kernels is the narrowed form of the mapped one in the same place. So many `turns` are
+/// taken on each costly operator, whatever that does to a loop's speed.
+pub fn build(
+    program: &Program,
+    mapped: &[Mapped],
+    target: &Target,
+    turns: u32,
+) -> Result<Hardware, Diagnostic> {
     let operators = Operators::new(target);
     let mut system = System::new(program, target)?;
     let mut reports = Vec::new();
     for (kernel, mapped) in program.kernels.iter().zip(mapped) {
-        let input =
-            Input { kernel, mapped, analysis: Analysis::new(&mapped.kernel), files: &program.files, target };
+        let input = Input {
+            kernel,
+            mapped,
+            analysis: Analysis::new(&mapped.kernel),
+            files: &program.files,
+            target,
+            turns,
+        };
         let plan = Plan::best(&input, &operators, &program.channels)?;
         let loops = report::loops(&plan)?;
         let ledger = emit::kernel(&plan, &operators, &mut system);

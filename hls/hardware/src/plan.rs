@@ -11,7 +11,7 @@ use crate::costs::{self, Cost, Operators};
 use crate::graph::{Graph, Interleaving, Link, LinkId, NodeId};
 use crate::queues::{self, Queue};
 use crate::timetable::Timetable;
-use crate::{Input, interleave, links, lower, units};
+use crate::{Input, interleave, links, lower, sharing, units};
 
 pub struct Plan<'k> {
     pub input: &'k Input<'k>,
@@ -31,11 +31,11 @@ impl<'k> Plan<'k> {
         operators: &Operators,
         channels: &'k PrimaryMap<ChannelId, Channel>,
     ) -> Result<Self, Diagnostic> {
-        let (mut plan, mut timetable) = Self::draft(input, operators, channels, &SecondaryMap::new());
-        let interleavings = interleave::choose(&plan);
-        if interleavings.values().any(|interleaving| interleaving.runs > 1) {
-            (plan, timetable) = Self::draft(input, operators, channels, &interleavings);
+        let (mut plan, mut timetable) = Self::draft(input, operators, channels, None);
+        if let Some(interleavings) = interleave::choose(&plan) {
+            (plan, timetable) = Self::draft(input, operators, channels, Some(&interleavings));
         }
+        timetable = sharing::share(&mut plan, operators).unwrap_or(timetable);
         timetable.refine(&mut plan)?;
         plan.queues = queues::size(&plan);
         Ok(plan)
@@ -45,7 +45,7 @@ impl<'k> Plan<'k> {
         input: &'k Input<'k>,
         operators: &Operators,
         channels: &'k PrimaryMap<ChannelId, Channel>,
-        interleavings: &SecondaryMap<LoopId, Interleaving>,
+        interleavings: Option<&SecondaryMap<LoopId, Interleaving>>,
     ) -> (Self, Timetable) {
         let mut graph = lower::lower(input, interleavings);
         let mut clusters = cluster::divide(&graph);

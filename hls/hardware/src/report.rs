@@ -5,12 +5,13 @@ use weir_report::{GlobalAccess, LineArea, Slot, Step};
 use weir_schedule::Limit;
 
 use crate::cluster::Cluster;
+use crate::costs::Port;
 use crate::emit::Ledger;
 use crate::graph::{Kind, LevelId, LinkKind, NodeId};
 use crate::pace::{Cycle, Guess, Pace};
 use crate::plan::Plan;
 use crate::queues::Queue;
-use crate::timetable::memory_of_port;
+use crate::timetable::port;
 
 /// A loop's own figures leave out the iterations of those inside it.
 const GUESS: Guess = Guess { trips: 1, ignores_counts: true, hits: true };
@@ -134,15 +135,31 @@ fn describe(plan: &Plan, level: LevelId, pace: &mut Pace) -> weir_report::Loop {
 }
 
 fn busiest_port<'c>(plan: &Plan, clusters: impl Iterator<Item = &'c Cluster>) -> String {
-    let port = |cluster: &Cluster| match cluster.schedule.limit {
-        Limit::Port(port) => Some((cluster.schedule.turns, port)),
+    let busiest = |cluster: &Cluster| match cluster.schedule.limit {
+        Limit::Port(number) => Some((cluster.schedule.turns, port(plan, cluster, number)?)),
         _ => None,
     };
-    let mapped = plan.input.mapped;
-    clusters.filter_map(port).max().map_or("its `ii` pragma".to_owned(), |(turns, port)| {
-        let array = &mapped.reports[mapped.memories[memory_of_port(port)].report].name;
-        format!("a port of `{array}`, on which {turns} accesses take turns")
-    })
+    match clusters.filter_map(busiest).max() {
+        None => "its `ii` pragma".to_owned(),
+        Some((turns, Port::Operator(owner))) => {
+            format!(
+                "the size of the device: {turns} operations take turns on one {} unit",
+                operation(plan, owner)
+            )
+        }
+        Some((turns, port)) => {
+            let array = array_of(plan, port).map_or("", |array| &plan.input.mapped.reports[array].name);
+            format!("a port of `{array}`, on which {turns} accesses take turns")
+        }
+    }
+}
+
+/// The place in the report of the array that a port belongs to.
+pub fn array_of(plan: &Plan, port: Port) -> Option<usize> {
+    match port {
+        Port::Memory { memory, .. } => Some(plan.input.mapped.memories[memory].report),
+        Port::Operator(_) => None,
+    }
 }
 
 /// The nodes of a recurrence, in order.
@@ -208,7 +225,12 @@ fn is_shown(plan: &Plan, id: NodeId) -> bool {
     match plan.graph.nodes[id].kind {
         Kind::Pure(_) => plan.costs[id].timing != Default::default(),
         Kind::Send(link) => plan.graph.links[link].kind.is_effect() || plan.graph.links[link].kind.leaves(),
-        Kind::MultiplyAdd | Kind::Site(_) | Kind::TryRead(_) | Kind::TryWrite(_) | Kind::Print(_) => true,
+        Kind::MultiplyAdd
+        | Kind::Accumulate
+        | Kind::Site(_)
+        | Kind::TryRead(_)
+        | Kind::TryWrite(_)
+        | Kind::Print(_) => true,
         _ => false,
     }
 }
@@ -248,6 +270,7 @@ pub fn operation(plan: &Plan, id: NodeId) -> &'static str {
     match &node.kind {
         Kind::Pure(kind) => pure_operation(kind),
         Kind::MultiplyAdd => "float multiply-add",
+        Kind::Accumulate => "float accumulate",
         Kind::Site(_) if node.width > 0 => "load",
         Kind::Site(_) => "store",
         Kind::TryRead(_) => "channel read",

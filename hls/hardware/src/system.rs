@@ -112,6 +112,7 @@ impl<'p> System<'p> {
             depth: channel.depth,
             writer: self.channels[id].writer.clone(),
             reader: self.channels[id].reader.clone(),
+            area: queues::of_channel(channel).cell(device).area,
         };
         let report = Report {
             format: weir_report::FORMAT,
@@ -205,11 +206,10 @@ impl<'p> System<'p> {
                 self.manifest.streams.push(Stream { id, port, width, input });
             }
             let push = Expr::any(ends.pushes.iter().map(|(push, _)| push.clone()));
-            let words = ends
-                .pushes
-                .drain(..)
-                .reduce(|(_, others), (push, word)| (true.into(), Expr::select(push, word, others)));
-            let word = words.map_or(Expr::constant(0u8, channel.width), |(_, word)| word);
+            let word = match std::mem::take(&mut ends.pushes) {
+                none if none.is_empty() => Expr::constant(0u8, channel.width),
+                pushes => Expr::one_of(pushes),
+            };
             let ports = fifo::Ports {
                 push,
                 word,

@@ -1,7 +1,8 @@
 //! States each cluster as a problem for the scheduler, and takes in the answer.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
+use weir_boards::{Logic, Picoseconds};
 use weir_ir::Diagnostic;
 use weir_schedule::{Edge, EdgeKind, Problem, Task};
 
@@ -9,9 +10,6 @@ use crate::cluster::{Cluster, ClusterId};
 use crate::costs::Port;
 use crate::graph::{Carry, Kind, LinkKind};
 use crate::plan::Plan;
-
-/// More than any memory has.
-const PORTS_OF_A_MEMORY: usize = 1 << 20;
 
 pub struct Timetable(Vec<(ClusterId, Problem)>);
 
@@ -43,9 +41,9 @@ impl Timetable {
     }
 }
 
-/// The place among the mapped memories of the one with this port.
-pub fn memory_of_port(port: usize) -> usize {
-    port / PORTS_OF_A_MEMORY
+/// The port that the scheduler knows by this number.
+pub fn port(plan: &Plan, cluster: &Cluster, number: usize) -> Option<Port> {
+    plan.costs[cluster.nodes[number]].port
 }
 
 fn take_stages(plan: &mut Plan, id: ClusterId) {
@@ -68,6 +66,8 @@ fn problem(plan: &Plan, cluster: &Cluster) -> Problem {
         interleaved: level.is_interleaved(),
         ..Problem::default()
     };
+    let mut first_users = BTreeMap::new();
+    let one_table = target.device.logic(Logic::Bitwise, 1).delay;
     let order = |from, to, cycles, distance| Edge { from, to, kind: EdgeKind::Order { cycles, distance } };
     for (to, &id) in cluster.nodes.iter().enumerate() {
         let (node, cost) = (&graph.nodes[id], plan.costs[id]);
@@ -76,13 +76,18 @@ fn problem(plan: &Plan, cluster: &Cluster) -> Problem {
             width: node.width,
             pinned: matches!(node.kind, Kind::Receive { .. } | Kind::First),
             urgent: matches!(node.kind, Kind::Send(_) | Kind::Again),
-            port: cost.port.map(|Port { memory, number }| memory * PORTS_OF_A_MEMORY + number),
+            port: cost.port.map(|port| *first_users.entry(port).or_insert(to)),
         });
-        for &from in node.args.iter().filter_map(|arg| places.get(arg)) {
+        for (place, arg) in node.args.iter().enumerate() {
+            let Some(&from) = places.get(arg) else { continue };
+            let is_absorbed = place < u8::BITS as usize && cost.absorbs >> place & 1 == 1;
+            let overlap = if is_absorbed { one_table.min(cost.timing.input) } else { Picoseconds(0) };
+            // An accumulator needs a free cycle before each run, so it has a say in when that begins.
+            problem.tasks[from].pinned |= node.kind == Kind::Accumulate && place == 0;
             match node.kind {
                 // The condition decides whether the iteration begins, and has no part in the word.
                 Kind::Receive { .. } => problem.tasks[from].pinned = true,
-                _ => problem.edges.push(Edge { from, to, kind: EdgeKind::Data }),
+                _ => problem.edges.push(Edge { from, to, kind: EdgeKind::Data { overlap } }),
             }
         }
         for earlier in &node.after {
@@ -93,7 +98,7 @@ fn problem(plan: &Plan, cluster: &Cluster) -> Problem {
             };
             problem.edges.push(order(places[earlier], to, cycles, 0));
         }
-        problem.edges.extend(cost.merged_into.map(|whole| order(places[&whole], to, 0, 0)));
+
         match node.kind {
             Kind::Again => problem.edges.extend(places.get(&level.head).map(|&head| order(to, head, 1, 1))),
             Kind::Keep(carry) => {

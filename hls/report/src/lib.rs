@@ -72,6 +72,7 @@ pub struct Channel {
     /// Kernels' names. An end that is off the chip or unused has none.
     pub writer: Option<String>,
     pub reader: Option<String>,
+    pub area: Area,
 }
 
 impl Report {

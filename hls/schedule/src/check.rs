@@ -10,8 +10,8 @@ pub fn check(problem: &Problem, schedule: &Schedule) -> Result<(), String> {
     let mut operands = vec![Vec::new(); problem.tasks.len()];
     for edge in &problem.edges {
         let (needed, later) = match edge.kind {
-            EdgeKind::Data => {
-                operands[edge.to].push(edge.from);
+            EdgeKind::Data { overlap } => {
+                operands[edge.to].push((edge.from, overlap.0));
                 (problem.tasks[edge.from].timing.latency, 0)
             }
             EdgeKind::Order { cycles, distance } => (cycles, u64::from(distance) * u64::from(*ii)),
@@ -30,9 +30,9 @@ pub fn check(problem: &Problem, schedule: &Schedule) -> Result<(), String> {
             return Err(format!("task {index} finds its port taken"));
         }
         let unregistered =
-            |&&operand: &&usize| stages[operand] + problem.tasks[operand].timing.latency == stage;
-        let begins: u32 =
-            operands[index].iter().filter(unregistered).map(|&from| settled[from]).max().unwrap_or(0);
+            |&&(operand, _): &&(usize, u32)| stages[operand] + problem.tasks[operand].timing.latency == stage;
+        let arrival = |&(from, overlap): &(usize, u32)| u32::saturating_sub(settled[from], overlap);
+        let begins = operands[index].iter().filter(unregistered).map(arrival).max().unwrap_or(0);
         let ends = begins + task.timing.input.0;
         if ends > problem.budget.0 && begins > 0 && ends > begins {
             return Err(format!("task {index} ends {ends} ps into its cycle"));

@@ -105,15 +105,19 @@ impl<'p> Earliest<'p> {
 
     /// The first moment at which an edge lets its target start.
     fn allowed(&self, edge: &Edge, source: Moment, ii: u32) -> Moment {
-        if let EdgeKind::Order { cycles, distance } = edge.kind {
-            let stage = (source.stage + cycles).saturating_sub(distance.saturating_mul(ii));
-            return Moment { stage, picoseconds: 0 };
-        }
+        let overlap = match edge.kind {
+            EdgeKind::Data { overlap } => overlap.0,
+            EdgeKind::Order { cycles, distance } => {
+                let stage = (source.stage + cycles).saturating_sub(distance.saturating_mul(ii));
+                return Moment { stage, picoseconds: 0 };
+            }
+        };
         let [from, to] = [edge.from, edge.to].map(|task| self.problem.tasks[task].timing);
-        let ready = match from.latency {
+        let mut ready = match from.latency {
             0 => Moment { picoseconds: source.picoseconds + from.input.0, ..source },
             latency => Moment { stage: source.stage + latency, picoseconds: from.output.0 },
         };
+        ready.picoseconds = ready.picoseconds.saturating_sub(overlap);
         let overruns = ready.picoseconds + to.input.0 > self.problem.budget.0;
         if overruns && ready.picoseconds > 0 && to.input.0 > 0 {
             Moment { stage: ready.stage + 1, picoseconds: 0 }

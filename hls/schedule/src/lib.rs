@@ -44,8 +44,9 @@ pub struct Edge {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EdgeKind {
-    /// `to` uses the result, in the same cycle if the clock allows.
-    Data,
+    /// `to` uses the result, in the same cycle if the clock allows. So much of its delay then
+    /// runs alongside that of `from`, because one lookup table does the work of both.
+    Data { overlap: Picoseconds },
     /// `to`, `distance` iterations later, starts at least `cycles` after `from` does.
     Order { cycles: u32, distance: u32 },
 }

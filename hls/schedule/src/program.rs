@@ -65,7 +65,7 @@ pub fn search(problem: &Problem, ii: u32, interval: u32) -> Search {
 /// The stages that hold the fewest bits in registers, with urgent tasks and ports left as they are.
 pub fn save_registers(problem: &Problem, schedule: &Schedule) -> Option<Vec<u32>> {
     let tasks = &problem.tasks;
-    let data = || problem.edges.iter().filter(|edge| edge.kind == EdgeKind::Data);
+    let data = || problem.edges.iter().filter(|edge| matches!(edge.kind, EdgeKind::Data { .. }));
     let waits = data()
         .any(|edge| schedule.stages[edge.to] > schedule.stages[edge.from] + tasks[edge.from].timing.latency);
     if !waits || tasks.len() > MOST_LINEAR_TASKS {
@@ -123,8 +123,8 @@ fn least_gaps(problem: &Problem, ii: u32) -> BTreeMap<(usize, usize), i64> {
     let mut users = vec![Vec::new(); problem.tasks.len()];
     for edge in &problem.edges {
         let gap = match edge.kind {
-            EdgeKind::Data => {
-                users[edge.from].push(edge.to);
+            EdgeKind::Data { overlap } => {
+                users[edge.from].push((edge.to, overlap.0));
                 timing(edge.from).latency.into()
             }
             EdgeKind::Order { cycles, distance } => i64::from(cycles) - i64::from(distance) * i64::from(ii),
@@ -134,17 +134,20 @@ fn least_gaps(problem: &Problem, ii: u32) -> BTreeMap<(usize, usize), i64> {
     for source in 0..problem.tasks.len() {
         let own = timing(source);
         let delay = if own.latency == 0 { own.input.0 } else { own.output.0 };
-        let mut arrivals: BTreeMap<usize, u32> =
-            users[source].iter().filter(|_| delay > 0).map(|&user| (user, delay)).collect();
+        let mut arrivals = BTreeMap::new();
+        let pass_on = |arrivals: &mut BTreeMap<usize, u32>, task: usize, end: u32| {
+            for &(user, overlap) in users[task].iter().filter(|&&(_, overlap)| end > overlap) {
+                let latest = arrivals.entry(user).or_default();
+                *latest = (end - overlap).max(*latest);
+            }
+        };
+        pass_on(&mut arrivals, source, delay);
         while let Some((task, arrival)) = arrivals.pop_first() {
             let end = arrival + timing(task).input.0;
             if end > problem.budget.0 && end > arrival {
                 require(source, task, i64::from(own.latency) + 1);
             } else if timing(task).latency == 0 {
-                for &user in &users[task] {
-                    let latest = arrivals.entry(user).or_default();
-                    *latest = end.max(*latest);
-                }
+                pass_on(&mut arrivals, task, end);
             }
         }
     }

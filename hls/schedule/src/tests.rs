@@ -9,7 +9,11 @@ fn task(latency: u32, picoseconds: u32, width: u32) -> Task {
 }
 
 fn data(from: usize, to: usize) -> Edge {
-    Edge { from, to, kind: EdgeKind::Data }
+    overlapping(from, to, 0)
+}
+
+fn overlapping(from: usize, to: usize, picoseconds: u32) -> Edge {
+    Edge { from, to, kind: EdgeKind::Data { overlap: Picoseconds(picoseconds) } }
 }
 
 fn carried(from: usize, to: usize, distance: u32) -> Edge {
@@ -33,6 +37,8 @@ fn solve(tasks: &[Task], edges: &[Edge]) -> Schedule {
 fn logic_chains_up_to_the_period() {
     let found = solve(&[task(0, 400, 8); 5], &[data(0, 1), data(1, 2), data(2, 3), data(3, 4)]);
     assert_eq!(found.stages, [0, 0, 1, 1, 2]);
+    let merged = solve(&[task(0, 400, 8); 4], &[overlapping(0, 1, 400), data(1, 2), data(2, 3)]);
+    assert_eq!(merged.stages, [0, 0, 0, 1]);
 }
 
 #[test]
@@ -97,7 +103,7 @@ fn random_problems_get_right_schedules() {
             new.port = rng.random_bool(0.2).then(|| rng.random_range(0..2));
             problem.tasks.push(new);
             for _ in 0..to.min(2) {
-                problem.edges.push(data(rng.random_range(0..to), to));
+                problem.edges.push(overlapping(rng.random_range(0..to), to, 300 * rng.random_range(0..2)));
             }
             if rng.random_bool(0.2) {
                 problem.edges.push(carried(to, rng.random_range(0..=to), rng.random_range(1..3)));

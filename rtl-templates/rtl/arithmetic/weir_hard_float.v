@@ -1,6 +1,7 @@
 // One Arria 10 DSP in floating-point mode: a * factor + addend, or either half of it, LATENCY cycles
 // later. It rounds after each operation, to nearest even, and flushes subnormals to zero.
 // LATENCY is 2 with the input and output registers alone, or one more for each operation.
+// With ACCUMULATE, the addend is the last result where addend[0] is high, and otherwise nothing.
 // Quartus gets the vendor's primitive, a simulator gets a model, and other synthesis a black box.
 `default_nettype none
 
@@ -52,6 +53,7 @@ module weir_hard_float (clk, a, factor, addend, y);
 `endif
   parameter [0:0] MULTIPLY = 1;
   parameter [0:0] ADD = 1;
+  parameter [0:0] ACCUMULATE = 0;
   parameter LATENCY = 4;
   input wire clk;
   input wire [31:0] a, factor, addend;
@@ -59,13 +61,16 @@ module weir_hard_float (clk, a, factor, addend, y);
 
 `ifdef ALTERA_RESERVED_QIS
   twentynm_fp_mac #(
-      .operation_mode(!ADD ? "sp_mult" : !MULTIPLY ? "sp_add" : "sp_mult_add"),
+      .operation_mode(ACCUMULATE ? "sp_mult_acc" : !ADD ? "sp_mult" : !MULTIPLY ? "sp_add" : "sp_mult_add"),
       .use_chainin("false"),
       .adder_subtract("false"),
-      .ax_clock(ADD ? "0" : "none"),
+      .accumulate_clock(ACCUMULATE ? "0" : "none"),
+      .accum_pipeline_clock(ACCUMULATE ? "0" : "none"),
+      .accum_adder_clock(ACCUMULATE ? "0" : "none"),
+      .ax_clock(ADD && !ACCUMULATE ? "0" : "none"),
       .ay_clock("0"),
       .az_clock(MULTIPLY ? "0" : "none"),
-      .ax_chainin_pl_clock(LATENCY > 2 && MULTIPLY && ADD ? "0" : "none"),
+      .ax_chainin_pl_clock(LATENCY > 2 && MULTIPLY && ADD && !ACCUMULATE ? "0" : "none"),
       .mult_pipeline_clock(LATENCY > 2 && MULTIPLY ? "0" : "none"),
       .adder_input_clock(LATENCY > 2 && ADD ? "0" : "none"),
       .output_clock("0")
@@ -73,7 +78,8 @@ module weir_hard_float (clk, a, factor, addend, y);
       .clk({2'b00, clk}),
       .ena(3'b001),
       .aclr(2'b00),
-      .ax(addend),
+      .accumulate(ACCUMULATE && addend[0]),
+      .ax(ACCUMULATE ? 32'd0 : addend),
       .ay(a),
       .az(factor),
       .resulta(y)
@@ -85,7 +91,7 @@ module weir_hard_float (clk, a, factor, addend, y);
     fourth <= third;
     third  <= second;
     second <= first;
-    first  <= weir_multiply_add(MULTIPLY, ADD, a, factor, addend);
+    first  <= weir_multiply_add(MULTIPLY, ACCUMULATE ? addend[0] : ADD, a, factor, ACCUMULATE ? first : addend);
   end
   assign y = LATENCY == 2 ? second : LATENCY == 3 ? third : fourth;
 `endif

@@ -31,3 +31,19 @@ pub fn operator(arithmetic: Arithmetic, width: u32, target: &Target) -> Option<O
         timing: Timing { latency, input: block.route_delay, output: block.route_delay },
     })
 }
+
+/// The module `weir_hard_accumulate`, for a device with hard floats.
+pub fn accumulator(target: &Target) -> Operator {
+    let file = fixed_rtl!("arithmetic", "weir_hard_accumulate");
+    let route = target.device.hard_float.map(|block| block.route_delay).unwrap_or_default();
+    let choice = target.device.logic(weir_boards::Logic::Mux { inputs: 2 }, 32);
+    Operator {
+        cell: Cell {
+            module: file.module.clone(),
+            parameters: Vec::new(),
+            files: vec![file, fixed_rtl!("arithmetic", "weir_hard_float")],
+            area: choice.area * 2 + Area { ffs: 64, dsps: 1, ..Area::default() },
+        },
+        timing: Timing { latency: 5, input: choice.delay + route, output: route },
+    }
+}

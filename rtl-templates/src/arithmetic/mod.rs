@@ -20,7 +20,7 @@ use weir_ir::{Binary, Compare, Float, OpKind, Sign, Unary};
 
 use self::bits::Bits;
 use self::datapath::Datapath;
-pub use self::hard_float::HARD_FLOAT_BLOCK;
+pub use self::hard_float::{HARD_FLOAT_BLOCK, accumulator};
 use self::pipeline::Pipeline;
 use crate::{Cell, Operator, RtlFile};
 

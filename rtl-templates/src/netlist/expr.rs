@@ -132,6 +132,16 @@ impl Expr {
         }
     }
 
+    /// The value whose condition holds, where no two do, as a balanced tree.
+    pub fn one_of(mut choices: Vec<(Self, Self)>) -> Self {
+        if choices.iter().all(|(_, value)| *value == choices[0].1) {
+            return choices.swap_remove(0).1;
+        }
+        let upper = choices.split_off(choices.len() / 2);
+        let is_lower = Self::any(choices.iter().map(|(condition, _)| condition.clone()));
+        Self::select(is_lower, Self::one_of(choices), Self::one_of(upper))
+    }
+
     /// Division is left to the pipelined operators.
     pub fn binary(op: Binary, a: Self, b: Self) -> Self {
         let (operator, width) = match op {

@@ -11,7 +11,8 @@ use super::Emitter;
 use crate::cluster::ClusterId;
 use crate::costs::Port;
 use crate::graph::ROOT;
-use crate::timetable::memory_of_port;
+use crate::report::array_of;
+use crate::timetable::port;
 
 pub struct SiteNets {
     enable: Expr,
@@ -24,9 +25,9 @@ enum SiteData {
     Loaded(Net),
 }
 
-/// For each array, by its place in the report: the stages of clusters from which an iteration would
+/// For each array, by its place in the report, and for all shared operators: the stages of clusters from which an iteration would
 /// reach a port in the same cycle as one that begins now.
-pub type Rivals = BTreeMap<usize, BTreeSet<(ClusterId, u32)>>;
+pub type Rivals = BTreeMap<Option<usize>, BTreeSet<(ClusterId, u32)>>;
 
 impl Emitter<'_, '_> {
     pub(super) fn site(&mut self, access: Value, width: u32, now: Expr, mut args: Vec<Expr>) -> Option<Expr> {
@@ -95,7 +96,7 @@ impl Emitter<'_, '_> {
         }
         let mut rivals: BTreeMap<_, Rivals> = BTreeMap::new();
         for (port, users) in users {
-            let array = plan.input.mapped.memories[port.memory].report;
+            let array = array_of(plan, port);
             for &(stage, id) in &users {
                 let interval = self.pipelines[&id].interval;
                 let ahead = users.range((stage, id)..).map(|&(later, rival)| (rival, later - stage));
@@ -115,18 +116,21 @@ impl Emitter<'_, '_> {
         is_spaced: &Expr,
     ) -> Expr {
         let mapped = self.plan.input.mapped;
-        let busiest = match self.plan.clusters.all[id].schedule.limit {
-            Limit::Port(port) if self.level != ROOT => Some(mapped.memories[memory_of_port(port)].report),
+        let cluster = &self.plan.clusters.all[id];
+        let busiest = match cluster.schedule.limit {
+            Limit::Port(number) if self.level != ROOT => {
+                port(self.plan, cluster, number).and_then(|port| array_of(self.plan, port))
+            }
             _ => None,
         };
         let mut free = Vec::new();
         for (&array, rivals) in rivals.into_iter().flatten() {
             self.charge_gates(rivals.len().div_ceil(4));
             let is_taken = Expr::any(rivals.iter().map(|&(rival, stage)| self.pipelines[&rival].at(stage)));
-            let takes_turns = if busiest == Some(array) { !is_spaced.clone() } else { false.into() };
+            let takes_turns = if busiest == array { !is_spaced.clone() } else { false.into() };
             let stalled = Expr::all([wanted.clone(), Expr::any([is_taken.clone(), takes_turns])]);
             free.push(!is_taken);
-            if !stalled.is_constant() {
+            if let Some(array) = array.filter(|_| !stalled.is_constant()) {
                 let (when, report) = (self.watch("port_stall", stalled), &mapped.reports[array]);
                 let (kind, name, line) = (StallKind::Memory, report.name.clone(), report.at.line);
                 match self

@@ -6,6 +6,7 @@ mod effects;
 pub mod fifo;
 mod links;
 mod memories;
+mod operators;
 mod pipeline;
 mod values;
 
@@ -54,6 +55,8 @@ struct Emitter<'e, 'p> {
     /// What is shifted in, and each register after it, by the node and the stage that feed them.
     shift_registers: HashMap<(NodeId, ClusterId, u32), Vec<Expr>>,
     sites: HashMap<Value, SiteNets>,
+    /// The shared operators of the cluster being written, by the node that owns each.
+    shared: BTreeMap<NodeId, operators::Shared>,
 }
 
 pub fn kernel(plan: &Plan, operators: &Operators, system: &mut System) -> Ledger {
@@ -92,6 +95,7 @@ pub fn kernel(plan: &Plan, operators: &Operators, system: &mut System) -> Ledger
         carries: HashMap::new(),
         shift_registers: HashMap::new(),
         sites: HashMap::new(),
+        shared: BTreeMap::new(),
     };
     let done = emitter.control();
     emitter.links();

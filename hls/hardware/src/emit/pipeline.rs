@@ -6,6 +6,7 @@ use weir_rtl::netlist::{Expr, Net};
 
 use super::{Emitter, is_nonzero};
 use crate::cluster::{Cluster, ClusterId};
+use crate::costs::Port;
 use crate::graph::{Kind, LinkKind, NodeId, ROOT};
 
 #[derive(Clone, Copy)]
@@ -92,6 +93,7 @@ impl Emitter<'_, '_> {
                 self.delay(node, result, &waits.remove(&node).unwrap_or_default());
             }
         }
+        self.shared_operators();
         ready
     }
 
@@ -100,7 +102,13 @@ impl Emitter<'_, '_> {
         let now = self.pipelines[&self.plan.clusters.home(id)].at(stage);
         let mut args: Vec<_> = node.args.iter().map(|&arg| self.tap(arg, stage)).collect();
         match node.kind {
-            Kind::Pure(_) | Kind::MultiplyAdd => return Some(self.compute(id, args)),
+            Kind::Pure(_) | Kind::MultiplyAdd => {
+                return Some(match self.plan.costs[id].port {
+                    Some(Port::Operator(owner)) => self.take_turn(owner, now, args),
+                    _ => self.compute(id, args),
+                });
+            }
+            Kind::Accumulate => return Some(self.accumulate(id, now, args, ready)),
             Kind::First => return Some(self.first(cluster, ready)),
             Kind::Recall { carry, preloaded } if node.width > 0 => {
                 return Some(self.recall(carry, preloaded, now, args));

@@ -55,18 +55,9 @@ impl<'e> Emitter<'e, '_> {
             {
                 Expr::compare(op, operand(0), operand(1))
             }
-            kind => {
-                let operator = operator.unwrap_or_else(|| panic!("{kind:?} has no hardware"));
+            _ => {
                 let result = self.net(name, node.width);
-                let clock = (!is_plain).then(|| ("clk", self.system.netlist.clock.into()));
-                let inputs = clock.into_iter().chain(["a", "b", "c"].into_iter().zip(operands));
-                self.system.netlist.instance(
-                    self.scope(),
-                    &operator.cell,
-                    operation(self.plan, id),
-                    inputs,
-                    [("y", result)],
-                );
+                self.operator(id, operands, result);
                 result.into()
             }
         }
@@ -82,6 +73,7 @@ impl<'e> Emitter<'e, '_> {
     pub(super) fn delay(&mut self, id: NodeId, mut value: Expr, waits: &BTreeSet<u32>) {
         let (home, name) = (self.plan.clusters.home(id), self.name_of(id));
         let interval = self.pipelines[&home].interval;
+        self.taps.insert((id, 0), value.clone());
         // The cycles of waiting that `value` covers.
         let mut covered = 0;
         for &wait in waits {

@@ -48,6 +48,7 @@ impl Lowering<'_> {
             self.reorders.insert(level, reorder);
         }
 
+        self.find_sums(level, id);
         self.body(level, &source.body);
 
         self.span = source.span;
@@ -70,8 +71,15 @@ impl Lowering<'_> {
         for carried in
             source.carried.iter().filter(|carried| self.uses[carried.result] > 0).collect::<Vec<_>>()
         {
-            let [next, current] = [carried.next, carried.current].map(|value| self.value(level, value));
-            let result = self.select(live, next, current);
+            // In a skipped run the current value is the initial one, which may be easier to come by.
+            let is_steady = self.graph.nodes[self.values[&carried.init]].level.is_none();
+            let skipped = if is_steady || self.sums.contains_key(&carried.next) {
+                carried.init
+            } else {
+                carried.current
+            };
+            let [next, skipped] = [carried.next, skipped].map(|value| self.value(level, value));
+            let result = self.select(live, next, skipped);
             self.values.insert(carried.result, result);
         }
     }
@@ -110,7 +118,7 @@ impl Lowering<'_> {
             head,
             with_head: Vec::new(),
             again: ALWAYS,
-            interleaving: self.interleavings[id],
+            interleaving: self.interleavings.map(|all| all[id]).unwrap_or_default(),
             may_interleave: parent != ROOT && !source.pragmas.no_pipelining,
             least_ii: source.pragmas.ii.unwrap_or(1),
         });

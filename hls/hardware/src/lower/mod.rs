@@ -5,11 +5,12 @@ mod delay_lines;
 mod effects;
 mod loops;
 mod order;
+mod sums;
 
 use std::collections::{BTreeMap, HashMap};
 
 use cranelift_entity::SecondaryMap;
-use weir_ir::{BigUint, Binary, Exit, Float, Kernel, LoopId, MemoryId, OpKind, Span, Stmt, Unary, Value};
+use weir_ir::{BigUint, Binary, Exit, Kernel, LoopId, MemoryId, OpKind, Span, Stmt, Unary, Value};
 
 use self::effects::Effect;
 pub use self::effects::FLAG;
@@ -19,7 +20,10 @@ use crate::graph::{ALWAYS, Graph, Interleaving, Kind, LevelId, LinkId, NodeId, R
 struct Lowering<'k> {
     input: &'k Input<'k>,
     kernel: &'k Kernel,
-    interleavings: &'k SecondaryMap<LoopId, Interleaving>,
+    /// None in a first draft, which shows the recurrences as the source has them.
+    interleavings: Option<&'k SecondaryMap<LoopId, Interleaving>>,
+    /// The running sums that a DSP keeps, by their next value.
+    sums: HashMap<Value, sums::Sum>,
     graph: Graph,
     /// Given to each new node.
     span: Span,
@@ -40,12 +44,13 @@ struct Lowering<'k> {
     accesses: BTreeMap<MemoryId, Vec<Value>>,
 }
 
-pub fn lower(input: &Input, interleavings: &SecondaryMap<LoopId, Interleaving>) -> Graph {
+pub fn lower(input: &Input, interleavings: Option<&SecondaryMap<LoopId, Interleaving>>) -> Graph {
     let kernel = input.kernel;
     let mut lowering = Lowering {
         input,
         kernel,
         interleavings,
+        sums: HashMap::new(),
         graph: Graph::default(),
         span: kernel.span,
         uses: count_uses(kernel),
@@ -99,7 +104,8 @@ impl Lowering<'_> {
             self.effect(level, value)
         } else if let OpKind::CopyIndex(memory) = op.kind {
             self.add(level, Kind::CopyIndex(self.kernel.memories[memory].copies), &[], op.width)
-        } else if let Some(fused) = self.multiply_add(level, value) {
+        } else if let Some(fused) = self.accumulate(level, value).or_else(|| self.multiply_add(level, value))
+        {
             fused
         } else {
             let args: Vec<_> = op.args.iter().map(|&arg| self.value(level, arg)).collect();
@@ -112,31 +118,6 @@ impl Lowering<'_> {
         let name = &mut self.graph.nodes[node].name;
         *name = name.take().or_else(|| self.kernel.ops[value].name.clone());
         self.values.insert(value, node);
-    }
-
-    /// A float sum with a product that nothing else uses, where one DSP does both.
-    fn multiply_add(&mut self, level: LevelId, sum: Value) -> Option<NodeId> {
-        let op = &self.kernel.ops[sum];
-        self.input
-            .target
-            .device
-            .hard_float
-            .filter(|_| op.kind == OpKind::Float(Float::Add) && op.width == 32)?;
-        let [product, addend] =
-            [[op.args[1], op.args[0]], [op.args[0], op.args[1]]].into_iter().find(|&[product, _]| {
-                self.kernel.ops[product].kind == OpKind::Float(Float::Multiply)
-                    && self.uses[product] == 1
-                    && self.graph.nodes[self.values[&product]].level == Some(level)
-            })?;
-        let addend = self.value(level, addend);
-        // The addend would go through the multiplier's stage too, which slows a lone running sum.
-        let is_running =
-            matches!(self.graph.nodes[addend].kind, Kind::Recall { carry, .. } if !self.graph.holds(carry));
-        if is_running && !self.graph.levels[level].is_interleaved() {
-            return None;
-        }
-        let factors = &self.graph.nodes[self.values[&product]].args;
-        Some(self.add(level, Kind::MultiplyAdd, &[factors[0], factors[1], addend], op.width))
     }
 
     /// A value as the iterations of a level see it.

@@ -1,0 +1,91 @@
+//! Makes a design fit its device: first with less parallelism, then with shared operators.
+
+use weir_boards::Area;
+use weir_ir::{Diagnostic, Span};
+use weir_report::Report;
+
+use crate::{Design, Loaded, Options, build, optimise};
+
+const MOST_TURNS: u32 = 64;
+/// More turns have to shrink a design at least to this share, or they are not the cure.
+const PROGRESS: f64 = 0.98;
+const NAMED_PARTS: usize = 5;
+
+type Resource = (&'static str, fn(&Area) -> u64);
+const RESOURCES: [Resource; 4] = [
+    ("LUTs", |area| area.luts),
+    ("registers", |area| area.ffs),
+    ("RAM blocks", |area| area.rams),
+    ("DSPs", |area| area.dsps),
+];
+
+pub fn fit(loaded: Loaded, options: &Options) -> Result<Design, Diagnostic> {
+    let mut options = options.clone();
+    let (optimised, design) = loop {
+        let attempt = optimise(loaded.clone(), &options, &mut |_, _| {})
+            .and_then(|optimised| Ok((build(&optimised, &options, 1)?, optimised)));
+        match attempt {
+            Ok((design, _)) if scarcest(&design.report).1 <= 1.0 => return Ok(design),
+            Ok((design, optimised)) if options.literal => break (optimised, design),
+            Err(error) if options.literal || error.severity == weir_ir::Severity::Bug => return Err(error),
+            // What the optimiser spends is never the reason for a refusal.
+            Ok(_) if options.budget_percent > 4 => options.budget_percent = options.budget_percent * 2 / 3,
+            _ => options.literal = true,
+        }
+    };
+
+    let (unshared, mut smallest) = (excess(&design.report), design.report);
+    let mut turns = (scarcest(&smallest).1.ceil().min(MOST_TURNS.into()) as u32).next_power_of_two();
+    while let Ok(mut design) = build(&optimised, &options, turns) {
+        let fill = scarcest(&design.report).1;
+        if fill <= 1.0 {
+            let at = largest_parts(&smallest)[0].0.position(&smallest.files);
+            let message = format!(
+                "the design would need {unshared}, so up to {turns} operations share each large operator"
+            );
+            design
+                .warnings
+                .push(Diagnostic::warning(at, message).with_help("the report gives the II of each loop"));
+            return Ok(design);
+        }
+        if fill > PROGRESS * scarcest(&smallest).1 || turns >= MOST_TURNS {
+            break;
+        }
+        (smallest, turns) = (design.report, 2 * turns);
+    }
+    Err(refusal(&smallest))
+}
+
+/// The resource of which the design needs the greatest share, and that share.
+fn scarcest(report: &Report) -> (Resource, f64) {
+    let share = |resource: Resource| {
+        (resource, resource.1(&report.area) as f64 / resource.1(&report.available).max(1) as f64)
+    };
+    RESOURCES.map(share).into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).expect("there are resources")
+}
+
+fn excess(report: &Report) -> String {
+    let ((name, of), _) = scarcest(report);
+    format!("about {} {name}, and board `{}` has {}", of(&report.area), report.board, of(&report.available))
+}
+
+/// The lines that take most of the scarcest resource, largest first.
+fn largest_parts(report: &Report) -> Vec<(Span, u64)> {
+    let ((_, of), _) = scarcest(report);
+    let lines = report.kernels.iter().flat_map(|kernel| &kernel.area_by_line);
+    let mut parts: Vec<_> =
+        lines.map(|part| (Span { file: part.file, line: part.line, column: 0 }, of(&part.area))).collect();
+    parts.extend(report.channels.iter().map(|channel| (channel.at, of(&channel.area))));
+    parts.sort_by_key(|&(_, amount)| std::cmp::Reverse(amount));
+    parts
+}
+
+fn refusal(report: &Report) -> Diagnostic {
+    let (parts, ((name, _), _)) = (largest_parts(report), scarcest(report));
+    let message = format!("the design does not fit: it needs {}", excess(report));
+    let mut error = Diagnostic::error(parts[0].0.position(&report.files), message);
+    for (span, amount) in parts.into_iter().take(NAMED_PARTS).filter(|&(_, amount)| amount > 0) {
+        error = error.with_help(format!("{}: {amount} {name}", span.position(&report.files)));
+    }
+    error.with_help("unroll less, make the arrays smaller, or choose a larger board with --board")
+}
