@@ -19,5 +19,5 @@ for reader; do
   seeds=tests/readers/seeds/$reader
   [ "$reader" != board ] || seeds=board-specs/boards
   WEIR_READER=$reader $work/fuzz -max_total_time="$seconds" -max_len=8192 -timeout=10 -rss_limit_mb=4096 \
-    -verbosity=0 -print_final_stats=1 -artifact_prefix="$work/$reader-" "$work/$reader" "$seeds"
+    -verbosity=0 -print_funcs=0 -print_final_stats=1 -artifact_prefix="$work/$reader-" "$work/$reader" "$seeds"
 done

@@ -43,11 +43,11 @@ impl Depth {
     }
 
     pub fn check(self, trial: &Trial, wanted: &Contents) -> Result<(), Failure> {
-        trial.check_stages(wanted)?;
+        let optimised = trial.check_stages(wanted)?;
         if self == Self::Stages {
             return Ok(());
         }
-        let design = trial.compile()?;
+        let design = trial.compile(optimised)?;
         match self {
             Self::Rtl => trial.check_rtl(&design, wanted).map(drop),
             Self::Lint => verilog::lint(&design),

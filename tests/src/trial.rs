@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use weir_compiler::{Design, Loaded, Options};
+use weir_compiler::{Design, Loaded, Optimised, Options};
 use weir_ir::{Diagnostic, Program};
 use weir_job::{Job, differences};
 use weir_rtl::manifest::StallKind;
@@ -70,44 +70,24 @@ impl Trial {
     }
 
     /// Interprets the program after each stage.
-    pub fn check_stages(&self, wanted: &Contents) -> Result<(), Failure> {
-        let Options { target, literal, budget_percent, .. } = &self.settings.options;
-        let mut program = self.loaded.program.clone();
-        let each =
-            |program: &Program, pass: &dyn Fn(&weir_ir::Kernel) -> Result<weir_ir::Kernel, Diagnostic>| {
-                Ok(Program {
-                    kernels: program.kernels.iter().map(pass).collect::<Result<_, _>>()?,
-                    ..program.clone()
-                })
-            };
-        type Pass<'a> = &'a dyn Fn(&Program) -> Result<Program, Diagnostic>;
-        let passes: [(_, Pass); 5] = [
-            ("normalise", &weir_opt::normalise),
-            ("parallelise", &|it| {
-                Ok(if *literal {
-                    it.clone()
-                } else {
-                    weir_parallel::parallelise(it, target, *budget_percent).0
-                })
-            }),
-            ("stream", &|it| each(it, &|kernel| Ok(weir_opt::stream(kernel)))),
-            ("map", &|it| each(it, &|kernel| Ok(weir_memory::map(kernel, &it.files, target)?.kernel))),
-            ("narrow", &|it| each(it, &|kernel| Ok(weir_opt::narrow(kernel, 40)))),
-        ];
-        for (stage, pass) in passes {
-            let next =
-                guarded(stage, || pass(&program).map_err(|error| Failure::of_compiler(stage, &error)))?;
-            if next != program {
-                self.compare(stage, &self.emulate(stage, &next)?, wanted, 0.0)?;
+    pub fn check_stages(&self, wanted: &Contents) -> Result<Optimised, Failure> {
+        let (mut verdict, mut last) = (Ok(()), self.loaded.program.clone());
+        let mut watch = |stage, program: &Program| {
+            if verdict.is_ok() && *program != last {
+                verdict = self.emulate(stage, program).and_then(|got| self.compare(stage, &got, wanted, 0.0));
+                last = program.clone();
             }
-            program = next;
-        }
-        Ok(())
+        };
+        let optimised = guarded("optimise", || {
+            weir_compiler::optimise(self.loaded.clone(), &self.settings.options, &mut watch)
+                .map_err(|error| Failure::of_compiler("optimise", &error))
+        });
+        verdict.and(optimised)
     }
 
-    pub fn compile(&self) -> Result<Design, Failure> {
+    pub fn compile(&self, optimised: Optimised) -> Result<Design, Failure> {
         guarded("compile", || {
-            weir_compiler::compile_loaded(self.loaded.clone(), &self.settings.options)
+            weir_compiler::build(optimised, &self.settings.options)
                 .map_err(|error| Failure::of_compiler("compile", &error))
         })
     }

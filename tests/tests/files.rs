@@ -60,8 +60,7 @@ fn main() {
 /// Every check short of simulation.
 fn build(path: &Path, flags: &str) -> Result<(Trial, Design, Contents), Failed> {
     let (trial, wanted) = prepare(path, &Settings::from_flags(flags))?;
-    trial.check_stages(&wanted)?;
-    let design = trial.compile()?;
+    let design = trial.compile(trial.check_stages(&wanted)?)?;
     Ok((trial, design, wanted))
 }
 
