@@ -14,7 +14,7 @@ define install_packages
 	  $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $$missing; fi
 endef
 
-.PHONY: build build-packages test-packages demo test test-builtins lint prove bench fuzz
+.PHONY: build build-packages test-packages demo test test-builtins lint prove bench limits fuzz-readers fuzz
 
 build:
 	$(CARGO) build --locked --release
@@ -42,11 +42,17 @@ prove:
 
 lint:
 	clang-format-19 --dry-run -Werror sim/verilator-sys/cpp/* hls/llvm/library/* hls/frontend/include/*
-	shellcheck .ci/run
+	shellcheck .ci/run tests/readers/fuzz.sh
 
 bench: build
 	target/release/weir-bench --chart docs/bench.svg
 	target/release/weir-bench tests/polybench/*.toml
+
+limits: build
+	target/release/weir-limits
+
+fuzz-readers:
+	tests/readers/fuzz.sh 600
 
 # Fresh seeds each time. A failure is shrunk and left in target/fuzz.
 FROM ?= $(shell date +%s)

@@ -5,9 +5,9 @@ module bench #(
     parameter ADDRESS_BITS = 31,
     parameter COUNT_BITS = 5
 );
-  localparam FINISHED = 'h28, MAX_CYCLES = 200000, QUEUE = 1 << 16;
+  localparam FINISHED = 'h28, MAX_CYCLES = 100000, QUEUE = 1 << 16;
 
-  reg clk = 0, clk2x = 0, reset_n = 0, watch = 0;
+  reg clk = 0, clk2x = 0, reset_n = 0;
   integer tick = 0;
   always #1 begin
     tick = tick + 1;
@@ -15,7 +15,7 @@ module bench #(
     if (tick == 4 * MAX_CYCLES) stop("it hangs");
   end
 
-  reg cra_read = 0, cra_write = 0, readdatavalid = 0, waitrequest = 0, waiting = 0;
+  reg cra_read = 0, cra_write = 0, readdatavalid = 0, waitrequest = 0;
   reg [29:0] cra_address = 0;
   reg [63:0] cra_writedata = 0;
   reg [WIDTH-1:0] readdata = 0;
@@ -26,13 +26,15 @@ module bench #(
   wire [WIDTH/8-1:0] byteenable;
   wire [WIDTH-1:0] writedata;
 
-  weir_harness harness (
-      .clk(clk), .clk2x(clk2x), .reset_n(reset_n), .watch(1'b0), .inspect(1'b0), .irq(irq),
-      .cra_address(cra_address), .cra_read(cra_read), .cra_write(cra_write), .cra_writedata(cra_writedata),
-      .cra_byteenable(8'hff), .cra_readdata(cra_readdata), .cra_readdatavalid(cra_readdatavalid),
-      .cra_waitrequest(cra_waitrequest), .bank0_address(address), .bank0_read(read), .bank0_write(write_beat),
-      .bank0_writedata(writedata), .bank0_byteenable(byteenable), .bank0_burstcount(burstcount),
-      .bank0_readdata(readdata), .bank0_readdatavalid(readdatavalid), .bank0_waitrequest(waitrequest)
+  // BANK stands for the name that the board gives the port.
+  kernel_system system (
+      .clock_reset_clk(clk), .clock_reset2x_clk(clk2x), .clock_reset_reset_reset_n(reset_n), .kernel_irq_irq(irq),
+      .kernel_cra_address(cra_address), .kernel_cra_read(cra_read), .kernel_cra_write(cra_write),
+      .kernel_cra_writedata(cra_writedata), .kernel_cra_byteenable(8'hff), .kernel_cra_readdata(cra_readdata),
+      .kernel_cra_readdatavalid(cra_readdatavalid), .kernel_cra_waitrequest(cra_waitrequest),
+      .BANK_address(address), .BANK_read(read), .BANK_write(write_beat), .BANK_writedata(writedata),
+      .BANK_byteenable(byteenable), .BANK_burstcount(burstcount), .BANK_readdata(readdata),
+      .BANK_readdatavalid(readdatavalid), .BANK_waitrequest(waitrequest)
   );
 
   task stop(input [8*32-1:0] why);
@@ -43,7 +45,7 @@ module bench #(
   endtask
 
   always @(posedge clk)
-    if (watch) begin
+    if (reset_n) begin
       if (^{irq, cra_readdata, cra_readdatavalid, cra_waitrequest} === 1'bx) stop("X on the control port");
       if (^{read, write_beat} === 1'bx) stop("X on read or write");
       if (^{address, burstcount, byteenable} === 1'bx) stop("X on an address or enable");
@@ -54,19 +56,18 @@ module bench #(
   reg [WIDTH-1:0] replies[0:QUEUE-1], word;
   integer head = 0, tail = 0, beat = 0, start, i, j;
   always @(posedge clk)
-    if (watch) begin
-      // The harness shows the design each input a cycle later.
-      {waiting, waitrequest} <= {waitrequest, $random % 4 == 0};
+    if (reset_n) begin
+      waitrequest <= $random % 4 == 0;
       readdatavalid <= head != tail;
       if (head != tail) readdata <= replies[head%QUEUE];
       head = head + (head != tail);
-      if (read && !waiting)
+      if (read && !waitrequest)
         for (j = 0; j < burstcount; j = j + 1) begin
           for (i = 0; i < WIDTH / 8; i = i + 1) word[8*i+:8] = memory[(address+j*WIDTH/8+i)%BYTES];
           replies[tail%QUEUE] = word;
           tail = tail + 1;
         end
-      if (write_beat && !waiting) begin
+      if (write_beat && !waitrequest) begin
         if (beat == 0) start = address;
         for (i = 0; i < WIDTH / 8; i = i + 1) if (byteenable[i]) memory[start+beat*WIDTH/8+i] = writedata[8*i+:8];
         beat = (beat + 1) % burstcount;
@@ -97,7 +98,7 @@ module bench #(
   initial begin
     $readmemh("before.hex", memory);
     repeat (32) @(posedge clk);
-    {reset_n, watch} <= 2'b11;
+    reset_n <= 1;
     repeat (32) @(posedge clk);
     `include "host.vh"
     $writememh("after.hex", memory);

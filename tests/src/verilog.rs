@@ -6,7 +6,6 @@ use std::path::Path;
 
 use weir_compiler::Design;
 use weir_rtl::control::{SETTINGS, STATUS};
-use weir_rtl::harness::harness;
 
 use crate::{Contents, Failure, Trial, put, scratch, tool};
 
@@ -42,11 +41,10 @@ pub fn check_four_states(trial: &Trial, design: &Design, wanted: &Contents) -> R
     let (folder, board) = (scratch.path(), &trial.settings.options.target.board);
     put(folder, "before.hex", image.iter().map(|byte| format!("{byte:02x}\n")).collect::<String>());
     put(folder, "host.vh", host(trial, design, &addresses));
-    put(folder, "harness.v", harness(&design.manifest, board).file.text);
-    put(folder, "bench.v", BENCH);
     let bank = &board.memory.banks[0];
+    put(folder, "bench.v", BENCH.replace("BANK", &bank.port));
     let flags = format!(
-        "-g2005 -s bench -Pbench.BYTES={} -Pbench.WIDTH={} -Pbench.ADDRESS_BITS={} -Pbench.COUNT_BITS={} bench.v harness.v",
+        "-g2005 -s bench -Pbench.BYTES={} -Pbench.WIDTH={} -Pbench.ADDRESS_BITS={} -Pbench.COUNT_BITS={} bench.v",
         image.len(),
         bank.width,
         bank.address_bits(),
