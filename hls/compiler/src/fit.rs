@@ -4,7 +4,7 @@ use weir_boards::Area;
 use weir_ir::{Diagnostic, Span};
 use weir_report::Report;
 
-use crate::{Design, Loaded, Options, build, optimise};
+use crate::{Design, Loaded, Options, Workloads, build, optimise};
 
 const MOST_TURNS: u32 = 64;
 /// More turns have to shrink a design at least to this share, or they are not the cure.
@@ -19,11 +19,11 @@ const RESOURCES: [Resource; 4] = [
     ("DSPs", |area| area.dsps),
 ];
 
-pub fn fit(loaded: Loaded, options: &Options) -> Result<Design, Diagnostic> {
+pub fn fit(loaded: Loaded, options: &Options, workloads: Workloads) -> Result<Design, Diagnostic> {
     let mut options = options.clone();
     let (optimised, design) = loop {
         let attempt = optimise(loaded.clone(), &options, &mut |_, _| {})
-            .and_then(|optimised| Ok((build(&optimised, &options, 1)?, optimised)));
+            .and_then(|optimised| Ok((build(&optimised, &options, 1, workloads)?, optimised)));
         match attempt {
             Ok((design, _)) if scarcest(&design.report).1 <= 1.0 => return Ok(design),
             Ok((design, optimised)) if options.literal => break (optimised, design),
@@ -36,7 +36,7 @@ pub fn fit(loaded: Loaded, options: &Options) -> Result<Design, Diagnostic> {
 
     let (unshared, mut smallest) = (excess(&design.report), design.report);
     let mut turns = (scarcest(&smallest).1.ceil().min(MOST_TURNS.into()) as u32).next_power_of_two();
-    while let Ok(mut design) = build(&optimised, &options, turns) {
+    while let Ok(mut design) = build(&optimised, &options, turns, workloads) {
         let fill = scarcest(&design.report).1;
         if fill <= 1.0 {
             let at = largest_parts(&smallest)[0].0.position(&smallest.files);

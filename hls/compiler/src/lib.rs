@@ -5,8 +5,9 @@ mod fit;
 use std::path::Path;
 
 use weir_boards::Target;
-pub use weir_frontend::Loaded;
+pub use weir_frontend::{Loaded, Macro, Survey};
 use weir_hardware::Hardware;
+pub use weir_hardware::Workload;
 use weir_ir::{Diagnostic, Program};
 use weir_memory::Mapped;
 use weir_report::{Note, Report};
@@ -42,12 +43,23 @@ pub struct Design {
     pub manifest: Manifest,
     pub report: Report,
     pub warnings: Vec<Diagnostic>,
+    /// An estimate for each workload.
+    pub cycles: Vec<u64>,
 }
 
 /// The front end alone, which is all that the emulator needs.
 pub fn load(path: &Path, options: &Options) -> Result<Loaded, Vec<Diagnostic>> {
+    weir_frontend::load(path, &front_end_options(options))
+}
+
+/// The files and macros that a source is made of.
+pub fn survey(path: &Path, options: &Options) -> Result<Survey, Vec<Diagnostic>> {
+    weir_frontend::survey(path, &front_end_options(options))
+}
+
+fn front_end_options(options: &Options) -> weir_frontend::Options {
     let (flags, top, board) = (options.flags.clone(), options.top.clone(), options.target.board.name.clone());
-    weir_frontend::load(path, &weir_frontend::Options { flags, top, board })
+    weir_frontend::Options { flags, top, board }
 }
 
 pub fn compile(path: &Path, options: &Options) -> Result<Design, Vec<Diagnostic>> {
@@ -55,12 +67,23 @@ pub fn compile(path: &Path, options: &Options) -> Result<Design, Vec<Diagnostic>
 }
 
 pub fn compile_loaded(loaded: Loaded, options: &Options) -> Result<Design, Diagnostic> {
-    fit::fit(loaded, options)
+    compile_for(loaded, options, &mut |_| Vec::new())
+}
+
+/// Gives the launches to estimate, for a program as the memory planner gets it. Where a design has
+/// to shrink it is asked again, and its last answer counts.
+pub type Workloads<'a> = &'a mut dyn FnMut(&Program) -> Vec<Workload>;
+
+/// Also fills in [`Design::cycles`].
+pub fn compile_for(loaded: Loaded, options: &Options, workloads: Workloads) -> Result<Design, Diagnostic> {
+    fit::fit(loaded, options, workloads)
 }
 
 /// A program that is ready for the back end.
 pub struct Optimised {
     loaded: Loaded,
+    /// As the memory planner got it.
+    pub unmapped: Program,
     narrowed: Program,
     mapped: Vec<Mapped>,
     /// For each kernel.
@@ -87,6 +110,7 @@ pub fn optimise(
     program.kernels = program.kernels.iter().map(weir_opt::stream).collect();
     watch("stream", &program);
 
+    let unmapped = program.clone();
     let mapped = program.kernels.iter().map(|kernel| weir_memory::map(kernel, &program.files, target));
     let mapped = mapped.collect::<Result<Vec<_>, _>>()?;
     loaded.warnings.extend(mapped.iter().flat_map(|mapped| mapped.warnings.clone()));
@@ -97,15 +121,15 @@ pub fn optimise(
         *kernel = weir_opt::narrow(kernel, weir_rtl::global::address_bits(target));
     }
     watch("narrow", &program);
-    Ok(Optimised { loaded, narrowed: program, mapped, notes })
+    Ok(Optimised { loaded, unmapped, narrowed: program, mapped, notes })
 }
 
 /// The back end. So many operations take `turns` on each large operator.
-fn build(optimised: &Optimised, options: &Options, turns: u32) -> Result<Design, Diagnostic> {
-    let Optimised { loaded, narrowed, mapped, notes } = optimised;
+fn build(optimised: &Optimised, options: &Options, turns: u32, workloads: Workloads) -> Result<Design, Diagnostic> {
+    let Optimised { loaded, unmapped, narrowed, mapped, notes } = optimised;
     let Loaded { program: mut source, warnings } = loaded.clone();
-    let Hardware { rtl, mut manifest, mut report } =
-        weir_hardware::build(narrowed, mapped, &options.target, turns)?;
+    let Hardware { rtl, mut manifest, mut report, cycles } =
+        weir_hardware::build(narrowed, mapped, &options.target, turns, &workloads(unmapped))?;
     report.kernels.iter_mut().zip(notes).for_each(|(kernel, notes)| kernel.parallelism = notes.clone());
     for ((kernel, built), entry) in
         source.kernels.iter_mut().zip(&narrowed.kernels).zip(&mut manifest.kernels)
@@ -114,5 +138,5 @@ fn build(optimised: &Optimised, options: &Options, turns: u32) -> Result<Design,
         // The hardware may have room for only so many work-items.
         kernel.attributes.max_group_size = built.attributes.max_group_size;
     }
-    Ok(Design { source, rtl, manifest, report, warnings })
+    Ok(Design { source, rtl, manifest, report, warnings, cycles })
 }

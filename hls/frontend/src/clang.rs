@@ -66,9 +66,7 @@ impl Clang<'_> {
     /// Gives LLVM IR as text, since what clang makes of `annotate` may not be valid bitcode.
     /// `models` are further files that define functions which the source declares.
     pub fn compile(&mut self, board: &str, models: &[PathBuf]) -> Outcome {
-        let headers = tempfile::tempdir()
-            .and_then(|folder| write_headers(folder.path()).map(|()| folder))
-            .map_err(|error| refuse(self.path, format!("cannot write a temporary file: {error}")))?;
+        let headers = self.own_headers()?;
         let mut text = Vec::new();
         for file in [self.path].into_iter().chain(models.iter().map(PathBuf::as_path)) {
             text.extend(self.preprocess(file, board, headers.path())?);
@@ -90,7 +88,14 @@ impl Clang<'_> {
         self.run(&mut command, &input, MAX_MODULE_BYTES)
     }
 
-    fn preprocess(&mut self, file: &Path, board: &str, headers: &Path) -> Outcome {
+    /// A folder with the headers that weir supplies.
+    pub fn own_headers(&self) -> Result<tempfile::TempDir, Vec<Diagnostic>> {
+        tempfile::tempdir()
+            .and_then(|folder| write_headers(folder.path()).map(|()| folder))
+            .map_err(|error| refuse(self.path, format!("cannot write a temporary file: {error}")))
+    }
+
+    pub fn preprocess(&mut self, file: &Path, board: &str, headers: &Path) -> Outcome {
         let mut command = self.command();
         // With Microsoft's extensions, macros expand in pragmas that clang does not know.
         command.args(["-E", "-fms-extensions", "-cl-no-stdinc", "-imacros", "weir_macros.h"]).args(MACROS);

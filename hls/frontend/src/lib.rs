@@ -9,6 +9,7 @@ mod flags;
 mod importer;
 mod library;
 pub mod markers;
+mod survey;
 
 use std::path::Path;
 use std::{fs, io};
@@ -21,6 +22,7 @@ pub use dialect::rewrite as rewrite_dialect;
 pub use importer::{Request, importer_path};
 
 pub use library::pack_library;
+pub use survey::{Macro, Survey, survey};
 
 use crate::clang::Clang;
 use crate::flags::Flags;

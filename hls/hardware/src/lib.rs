@@ -6,6 +6,7 @@
 mod cluster;
 mod costs;
 mod emit;
+mod forecast;
 mod gates;
 mod graph;
 mod interleave;
@@ -30,6 +31,7 @@ use weir_rtl::RtlFile;
 use weir_rtl::manifest::Manifest;
 
 use crate::costs::Operators;
+pub use crate::forecast::Workload;
 use crate::plan::Plan;
 use crate::system::System;
 
@@ -37,6 +39,8 @@ pub struct Hardware {
     pub rtl: Vec<RtlFile>,
     pub manifest: Manifest,
     pub report: Report,
+    /// An estimate for each workload.
+    pub cycles: Vec<u64>,
 }
 
 struct Input<'k> {
@@ -57,11 +61,13 @@ pub fn build(
     mapped: &[Mapped],
     target: &Target,
     turns: u32,
+    workloads: &[Workload],
 ) -> Result<Hardware, Diagnostic> {
     let operators = Operators::new(target);
     let mut system = System::new(program, target)?;
     let mut reports = Vec::new();
-    for (kernel, mapped) in program.kernels.iter().zip(mapped) {
+    let mut cycles = vec![0; workloads.len()];
+    for (index, (kernel, mapped)) in program.kernels.iter().zip(mapped).enumerate() {
         let input = Input {
             kernel,
             mapped,
@@ -72,8 +78,11 @@ pub fn build(
         };
         let plan = Plan::best(&input, &operators, &program.channels)?;
         let loops = report::loops(&plan)?;
+        for (workload, cycles) in workloads.iter().zip(&mut cycles).filter(|(it, _)| it.kernel == index) {
+            *cycles = forecast::cycles(&plan, workload);
+        }
         let ledger = emit::kernel(&plan, &operators, &mut system);
         reports.push(report::kernel(&plan, loops, &ledger));
     }
-    Ok(system.finish(reports))
+    Ok(Hardware { cycles, ..system.finish(reports) })
 }

@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 
 use cranelift_entity::SecondaryMap;
+use weir_ir::LoopId;
 use weir_rtl::fifo::REORDER_LATENCY;
 
 use crate::cluster::ClusterId;
@@ -59,6 +60,7 @@ impl Rate {
 pub struct Pace<'p> {
     plan: &'p Plan<'p>,
     guess: Guess,
+    counted: SecondaryMap<LoopId, Option<f64>>,
     /// The links that lead to each cluster within an iteration.
     incoming: SecondaryMap<ClusterId, Vec<LinkId>>,
     entries: SecondaryMap<LevelId, Vec<LinkId>>,
@@ -72,8 +74,18 @@ type Ways = HashMap<ClusterId, Option<(f64, Option<LinkId>)>>;
 impl<'p> Pace<'p> {
     /// `runs` says how many runs of a level take turns, given its rate and those further in.
     pub fn new(plan: &'p Plan<'p>, guess: Guess, runs: impl Fn(&Self, LevelId, &Rate) -> u32) -> Self {
+        Self::with_counts(plan, guess, SecondaryMap::new(), runs)
+    }
+
+    /// `counted` has the mean trips of the loops that were seen to run.
+    pub fn with_counts(
+        plan: &'p Plan<'p>,
+        guess: Guess,
+        counted: SecondaryMap<LoopId, Option<f64>>,
+        runs: impl Fn(&Self, LevelId, &Rate) -> u32,
+    ) -> Self {
         let (incoming, entries, rates, starts) = Default::default();
-        let mut pace = Self { plan, guess, incoming, entries, rates, starts };
+        let mut pace = Self { plan, guess, counted, incoming, entries, rates, starts };
         let mut returns: SecondaryMap<LevelId, Vec<_>> = SecondaryMap::new();
         for (id, link) in plan.links() {
             let (Some(send), Some(receive)) = (link.send, link.receive) else { continue };
@@ -123,6 +135,9 @@ impl<'p> Pace<'p> {
     }
 
     pub fn trips(&self, level: LevelId) -> f64 {
+        if let Some(mean) = self.plan.graph.levels[level].source.and_then(|id| self.counted[id]) {
+            return mean.max(1.0);
+        }
         let trips = self.plan.graph.levels[level].trips;
         let guessed = self.guess.trips.min(trips.at_most.unwrap_or(u64::MAX));
         trips.constant.filter(|_| !self.guess.ignores_counts).unwrap_or(guessed).max(1) as f64

@@ -116,6 +116,7 @@ fn describe(plan: &Plan, level: LevelId, pace: &mut Pace) -> weir_report::Loop {
     }
     schedule.sort_by_key(|slot| slot.start);
     weir_report::Loop {
+        id: data.source.map_or(0, |id| id.as_u32()),
         at: data.span,
         parent: data.parent.and_then(|parent| (parent.as_u32() as usize).checked_sub(1)),
         trips: data.trips.constant,

@@ -130,7 +130,7 @@ impl<'p> System<'p> {
             kernels,
             channels: self.program.channels.iter().map(channel).collect(),
         };
-        Hardware { rtl: self.netlist.files(), manifest: self.manifest, report }
+        Hardware { rtl: self.netlist.files(), manifest: self.manifest, report, cycles: Vec::new() }
     }
 
     fn control_port(&mut self) {

@@ -59,6 +59,7 @@ fn accesses(kernel: &Kernel, wiring: &Wiring) -> Vec<MemoryAccess> {
         }
     }
     let describe = |(access, ports): (&crate::array::Use, BTreeSet<_>)| MemoryAccess {
+        id: access.access.as_u32(),
         at: kernel.ops[access.access].span,
         store: access.writes,
         bytes: access.bytes,

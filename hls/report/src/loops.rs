@@ -5,6 +5,8 @@ use weir_ir::Span;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Loop {
+    /// The number of the loop in the IR.
+    pub id: u32,
     #[serde(flatten)]
     pub at: Span,
     /// The loop around it, as an index into the kernel's loops.

@@ -77,6 +77,8 @@ pub struct Skew {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct MemoryAccess {
+    /// The number of the load or store in the IR, before memories are mapped.
+    pub id: u32,
     #[serde(flatten)]
     pub at: Span,
     pub store: bool,

@@ -98,6 +98,7 @@ fn write(binary: &Binary, flags: &Flags, output: &Path, folder: &Path) -> Result
         let mut files = Files::default();
         hardware.add_rtl(&mut files, &binary.target());
         hardware.add_reports(&mut files, "reports/");
+        files.add("reports/report.html", weir_explorer::report_page(&hardware.report, None, true));
         files.add("report.json", hardware.report.to_json());
         match folder.is_file() {
             true => console::warn_of(format!("{} is a file, so there are no reports", folder.display())),

@@ -27,6 +27,7 @@ pub fn run(Arguments { file, output, build }: &Arguments) -> Result {
     let mut files = Files::default();
     hardware.add_rtl(&mut files, &options.target);
     hardware.add_reports(&mut files, "");
+    files.add("report.html", weir_explorer::report_page(&hardware.report, None, true));
     files.publish(output, std::slice::from_ref(file))?;
     console::out(hardware.report.summary());
     Ok(())

@@ -6,6 +6,7 @@ mod compile;
 mod diff;
 pub(crate) mod doctor;
 mod example;
+mod explore;
 mod run;
 mod synth;
 
@@ -23,6 +24,8 @@ enum Command {
     Compile(compile::Arguments),
     /// Compile and simulate jobs, and write their buffers and cycle counts
     Run(run::Arguments),
+    /// Try bankings of a kernel's arrays in a browser, or list their trade-offs
+    Explore(explore::Arguments),
     /// Synthesise a compiled design, and measure its area and clock
     Synth(synth::Arguments),
     /// Measure the delay and area of logic on the ECP5, and write its device table
@@ -43,6 +46,7 @@ pub fn main() -> Result {
     match Command::parse_from(std::env::args_os().map(spell_for_clap)) {
         Command::Compile(arguments) => compile::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
+        Command::Explore(arguments) => explore::run(&arguments),
         Command::Synth(arguments) => synth::run(&arguments),
         Command::Characterise(arguments) => characterise::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),

@@ -8,7 +8,7 @@ mod channels;
 mod locals;
 mod pipes;
 mod pragmas;
-mod tokens;
+pub(crate) mod tokens;
 
 use std::ops::Range;
 

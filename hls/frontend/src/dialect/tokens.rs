@@ -51,7 +51,7 @@ fn quoted_length(text: &[u8]) -> usize {
 }
 
 /// The line and the file of `# 12 "file"`.
-fn line_marker(directive: &[u8]) -> Option<(u32, &[u8])> {
+pub fn line_marker(directive: &[u8]) -> Option<(u32, &[u8])> {
     let (number, rest) = directive.split_at(directive.iter().position(|&byte| byte == b'"')?);
     Some((str::from_utf8(&number[1..]).ok()?.trim().parse().ok()?, &rest[..quoted_length(rest)]))
 }

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use weir_compiler::Options;
+use weir_explorer::report_page;
 use weir_ir::Diagnostic;
 use weir_job::{Job, differences};
 use weir_runtime::{
@@ -61,6 +62,8 @@ impl JobRun<'_> {
                 hardware.add_rtl(&mut files, &binary.target());
                 hardware.add_reports(&mut files, "");
                 let outcome = self.simulate(&plan, &binary, hardware, &mut files)?;
+                let page = report_page(&hardware.report, Some(&outcome.record), !is_container(&source));
+                files.add("report.html", page);
                 faults.extend(limits::exceeded(&job, &hardware.report, &outcome.record));
                 outcome
             }
