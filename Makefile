@@ -3,7 +3,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 RUN_PACKAGES := clang-19 libllvm19 libclc-19 verilator g++ zlib1g-dev ocl-icd-opencl-dev
 BUILD_PACKAGES := $(RUN_PACKAGES) llvm-19-dev libclang-19-dev libpolly-19-dev libzstd-dev cmake
-TEST_PACKAGES := $(BUILD_PACKAGES) iverilog yosys pocl-opencl-icd clinfo clang-format-19 shellcheck
+TEST_PACKAGES := $(BUILD_PACKAGES) iverilog yosys pocl-opencl-icd python3-pyopencl flake8 mypy clinfo clang-format-19 shellcheck
 
 # Installs those of the packages that are missing.
 define install_packages
@@ -14,6 +14,13 @@ define install_packages
 	  $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $$missing; fi
 endef
 
+PREFIX ?= /usr/local
+BUILT ?= target/release
+HOME_FOLDER = $(DESTDIR)$(PREFIX)/lib/weir
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+DEB = target/weir_$(VERSION)_$(shell dpkg --print-architecture).deb
+
+.PHONY: install install-files deb check-install piglit
 .PHONY: build build-packages test-packages demo test test-builtins lint prove bench limits fuzz-readers fuzz
 
 build:
@@ -30,6 +37,7 @@ demo: build-packages
 	target/release/weir run examples/blur.toml --check -o target/demo
 
 test:
+	$(CARGO) build --locked --workspace
 	$(CARGO) test --locked --workspace
 
 # Every length of vector in the interpreter, and every scalar function in Verilator.
@@ -41,8 +49,11 @@ prove:
 	$(MAKE) -C rtl-templates/proofs
 
 lint:
-	clang-format-19 --dry-run -Werror sim/verilator-sys/cpp/* hls/llvm/library/* hls/frontend/include/*
-	shellcheck .ci/run tests/readers/fuzz.sh
+	clang-format-19 --dry-run -Werror sim/verilator-sys/cpp/* hls/llvm/library/* hls/frontend/include/* \
+	  examples/host/*.c hls/driver/tests/*.c
+	shellcheck .ci/run tests/readers/fuzz.sh packaging/*.sh hls/driver/piglit.sh
+	flake8 --max-line-length 100 hls/driver/tests
+	mypy --strict --ignore-missing-imports --cache-dir target/mypy hls/driver/tests/*.py
 
 bench: build
 	target/release/weir-bench --chart docs/bench.svg
@@ -93,3 +104,36 @@ timing: build
 
 check-floats:
 	WEIR_OPERANDS=10000000 $(CARGO) test --locked --release -p weir-rtl --test arithmetic floats_
+
+# The programs and the driver find each other by lying in one folder.
+install: build
+	$(MAKE) install-files
+
+install-files:
+	install -Ds -t $(HOME_FOLDER)/bin $(addprefix $(BUILT)/,weir weir-import aoc aocl)
+	install -s -m 644 -t $(HOME_FOLDER)/bin $(BUILT)/libweir_opencl.so
+	$(BUILT)/aocl sdk-root $(HOME_FOLDER)
+	mkdir -p $(DESTDIR)$(PREFIX)/bin $(HOME_FOLDER)/host/linux64/lib
+	ln -sfr -t $(DESTDIR)$(PREFIX)/bin $(addprefix $(HOME_FOLDER)/bin/,weir aoc aocl)
+	ln -sfr -t $(HOME_FOLDER)/host/linux64/lib $(HOME_FOLDER)/bin/libweir_opencl.so
+	echo $(PREFIX)/lib/weir/bin/libweir_opencl.so >$(HOME_FOLDER)/weir.icd
+	for pair in bash:bash-completion/completions/weir zsh:zsh/vendor-completions/_weir \
+	  fish:fish/vendor_completions.d/weir.fish; do \
+	  $(BUILT)/weir completions $${pair%:*} | install -D -m 644 /dev/stdin $(DESTDIR)$(PREFIX)/share/$${pair#*:}; done
+	mkdir -p $(DESTDIR)$(PREFIX)/share/doc/weir
+	cp -r $(wildcard README.md) docs examples $(DESTDIR)$(PREFIX)/share/doc/weir
+	cp LICENSE $(DESTDIR)$(PREFIX)/share/doc/weir/copyright
+
+deb: build
+	rm -rf target/deb
+	$(MAKE) install-files DESTDIR=target/deb PREFIX=/usr
+	packaging/deb.sh target/deb $(DEB) $(VERSION) $(RUN_PACKAGES)
+
+# It builds the last commit once more, as `cargo install` does for a user.
+check-install: deb
+	packaging/check.sh $(DEB) file://$(CURDIR)
+
+piglit: build
+	$(call install_packages,piglit pocl-opencl-icd)
+	hls/driver/piglit.sh $(BUILT)/libweir_opencl.so emulator target/piglit
+	hls/driver/piglit.sh $(BUILT)/libweir_opencl.so rtl target/piglit '^program@execute@(?!(builtin|store|vload|vstore)@)'

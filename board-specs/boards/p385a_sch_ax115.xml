@@ -13,6 +13,13 @@
     <interface name="board" port="kernel_mem0" type="agent" width="512" maxburst="16" address="0x0" size="0x100000000" latency="240"/>
     <interface name="board" port="kernel_mem1" type="agent" width="512" maxburst="16" address="0x100000000" size="0x100000000" latency="240"/>
   </global_mem>
+  <!-- Its serial links, under the ids that public kernels for it use. -->
+  <channels>
+    <interface name="board" port="kernel_input_ch0" type="streamsource" width="256" chan_id="kernel_input_ch0"/>
+    <interface name="board" port="kernel_input_ch1" type="streamsource" width="256" chan_id="kernel_input_ch1"/>
+    <interface name="board" port="kernel_output_ch0" type="streamsink" width="256" chan_id="kernel_output_ch0"/>
+    <interface name="board" port="kernel_output_ch1" type="streamsink" width="256" chan_id="kernel_output_ch1"/>
+  </channels>
   <interfaces>
     <interface name="board" port="kernel_cra" type="host" width="64"/>
     <interface name="board" port="kernel_irq" type="irq" width="1"/>

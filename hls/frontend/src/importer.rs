@@ -53,7 +53,7 @@ pub(crate) fn run(request: &Request, module: &[u8]) -> Result<Loaded, Vec<Diagno
     let source = Path::new(&request.source);
     let importer = importer_path().ok_or_else(|| {
         let message = format!("{IMPORTER} is not beside this program, and WEIR_IMPORT does not name it");
-        refuse(source, format!("{message}; `cargo build -p weir-llvm` builds it"))
+        refuse(source, format!("{message}; build or install the package weir-llvm too"))
     })?;
     let argument = serde_json::to_string(request).expect("a request is plain data");
     let output = child::run(Command::new(&importer).arg(argument), module, MAX_ANSWER_BYTES)

@@ -13,8 +13,8 @@ use crate::{Result, require};
 
 /// What the device owns to. A kernel with no barrier takes larger groups too.
 pub const GROUP_SIZE: usize = 1 << 16;
-/// What a `__local` argument holds unless it has `local_mem_size`.
-const LOCAL_BYTES: u64 = 16 << 10;
+/// The least that OpenCL allows. A kernel gets what it declares, and each `__local` argument 16 KiB.
+const LOCAL_BYTES: u64 = 32 << 10;
 pub const QUEUE_PROPERTIES: cl_command_queue_properties =
     CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
 const FLOATS: cl_device_fp_config = CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_FMA;

@@ -16,7 +16,7 @@ use crate::object::find;
 use crate::platform::Device;
 use crate::program::Program;
 use crate::scheduler::{Launch, Work};
-use crate::{Result, require};
+use crate::{Result, lock, require};
 
 counted!(Kernel, clRetainKernel, clReleaseKernel);
 
@@ -107,6 +107,8 @@ pub unsafe extern "C" fn clGetKernelArgInfo(
     answer(room, into, size, || {
         let kernel = find::<Kernel>(kernel)?;
         let Param { name: param, type_name, kind } = kernel.param(index)?;
+        let asked = lock(&kernel.program.build).options.contains("-cl-kernel-arg-info");
+        require(asked || kernel.program.source.is_none(), CL_KERNEL_ARG_INFO_NOT_AVAILABLE)?;
         Ok(match (name, kind) {
             (CL_KERNEL_ARG_NAME, _) => Info::text(param),
             (CL_KERNEL_ARG_TYPE_NAME, _) => Info::text(type_name),
