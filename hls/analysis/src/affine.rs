@@ -1,6 +1,5 @@
 //! Sums of products of values.
 
-use std::collections::BTreeMap;
 use std::ops::{Add, Mul, Sub};
 
 use smallvec::{SmallVec, smallvec};
@@ -14,19 +13,19 @@ pub type Term = SmallVec<[Value; 2]>;
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Affine {
     pub constant: i128,
-    /// No coefficient is 0 and no term is empty.
-    terms: BTreeMap<Term, i128>,
+    /// In ascending order. No coefficient is 0, and no term is empty or comes twice.
+    terms: Vec<(Term, i128)>,
 }
 
 impl From<i128> for Affine {
     fn from(constant: i128) -> Self {
-        Self { constant, terms: BTreeMap::new() }
+        Self { constant, terms: Vec::new() }
     }
 }
 
 impl Affine {
     pub fn atom(atom: Value) -> Self {
-        Self::from_terms([(smallvec![atom], 1)])
+        Self { constant: 0, terms: vec![(smallvec![atom], 1)] }
     }
 
     /// An empty term adds to the constant.
@@ -34,15 +33,21 @@ impl Affine {
         let mut sum = Self::default();
         for (mut term, coefficient) in terms {
             term.sort_unstable();
-            let slot = if term.is_empty() { &mut sum.constant } else { sum.terms.entry(term).or_insert(0) };
-            *slot = slot.wrapping_add(coefficient);
+            if term.is_empty() {
+                sum.constant = sum.constant.wrapping_add(coefficient);
+                continue;
+            }
+            match sum.terms.binary_search_by(|(known, _)| known.cmp(&term)) {
+                Ok(at) => sum.terms[at].1 = sum.terms[at].1.wrapping_add(coefficient),
+                Err(at) => sum.terms.insert(at, (term, coefficient)),
+            }
         }
-        sum.terms.retain(|_, coefficient| *coefficient != 0);
+        sum.terms.retain(|&(_, coefficient)| coefficient != 0);
         sum
     }
 
     pub fn terms(&self) -> impl Iterator<Item = (&Term, i128)> {
-        self.terms.iter().map(|(term, &coefficient)| (term, coefficient))
+        self.terms.iter().map(|(term, coefficient)| (term, *coefficient))
     }
 
     /// The constant too, as the empty term.
@@ -54,7 +59,7 @@ impl Affine {
 
     /// May repeat an atom.
     pub fn atoms(&self) -> impl Iterator<Item = Value> {
-        self.terms.keys().flatten().copied()
+        self.terms.iter().flat_map(|(term, _)| term).copied()
     }
 
     pub fn as_constant(&self) -> Option<i128> {
@@ -63,7 +68,7 @@ impl Affine {
 
     /// Of the term that is this atom alone.
     pub fn coefficient(&self, atom: Value) -> i128 {
-        self.terms.get([atom].as_slice()).copied().unwrap_or(0)
+        self.terms().find(|(term, _)| term[..] == [atom]).map_or(0, |(_, coefficient)| coefficient)
     }
 
     /// The chosen terms, without the constant.

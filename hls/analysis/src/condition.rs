@@ -108,6 +108,7 @@ impl Analysis<'_> {
                 count = chosen;
             }
             let form = &self.forms[count];
+            facts.extend(form.affine.atoms().flat_map(|atom| self.bounds_of_extreme(atom)).flatten());
             let range = self.bounded(&form.affine, form.range, &facts);
             if let Some(shift) = range.shift_into(width, Sign::Unsigned) {
                 let exact = form.affine.clone() + shift;
@@ -120,6 +121,24 @@ impl Analysis<'_> {
             }
         }
         self.facts[id] = facts;
+    }
+
+    /// For an atom that is the lesser or the greater of two values, its distance from each.
+    fn bounds_of_extreme(&self, atom: Value) -> Option<Vec<Affine>> {
+        let op = &self.kernel.ops[atom];
+        let (OpKind::Select, &[condition, x, y]) = (&op.kind, op.args.as_slice()) else { return None };
+        let (Compare::Less(sign) | Compare::LessOrEqual(sign), a, b) = self.comparison((condition, true))?
+        else {
+            return None;
+        };
+        let direction = if (x, y) == (a, b) { 1 } else { ((x, y) == (b, a)).then_some(-1)? };
+        let chosen = self.exact(atom, sign)?;
+        Some(
+            [a, b]
+                .into_iter()
+                .filter_map(|side| Some(&(self.exact(side, sign)? - chosen) * direction))
+                .collect(),
+        )
     }
 
     /// The side that a select takes when its result is not 0, and the condition for that.

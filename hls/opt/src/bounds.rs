@@ -3,10 +3,10 @@
 use weir_analysis::{Affine, Analysis};
 use weir_ir::{Builder, Compare, Exit, Kernel, LoopId, Sign, Stmt, Value};
 
-use crate::build::Build;
+use crate::build::{Build, changed};
 use crate::rewrite_bodies;
 
-pub(crate) fn tighten(old: &Kernel) -> Kernel {
+pub(crate) fn tighten(old: &Kernel) -> Option<Kernel> {
     let analysis = Analysis::new(old);
     let mut kernel = old.clone();
     rewrite_bodies(&mut kernel, |b, stmt| {
@@ -19,13 +19,12 @@ pub(crate) fn tighten(old: &Kernel) -> Kernel {
         {
             let wide_count = b.resize(count, Sign::Unsigned, b.width(bound).max(b.width(count)));
             let bound = b.resize(bound, Sign::Unsigned, b.width(wide_count));
-            let is_less = b.compare(Compare::Less(Sign::Unsigned), bound, wide_count);
-            let least = b.select(is_less, bound, wide_count);
+            let least = b.least(bound, wide_count);
             b.kernel.loops[id].exit = Exit::Count(b.extract(least, 0, b.width(count)));
         }
         b.body.push(stmt);
     });
-    kernel
+    changed(old, kernel)
 }
 
 /// What holds wherever the body has an effect.

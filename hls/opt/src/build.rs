@@ -67,6 +67,8 @@ pub(crate) trait Build {
     fn and(&mut self, a: Value, b: Value) -> Value;
     /// Whether each value has its level.
     fn all_of(&mut self, literals: &[(Value, bool)]) -> Value;
+    /// Of two unsigned numbers.
+    fn least(&mut self, a: Value, b: Value) -> Value;
     fn times(&mut self, a: Value, b: Value) -> Value;
     fn with_number(&mut self, op: Binary, a: Value, number: i128) -> Value;
     fn compare_to(&mut self, op: Compare, a: Value, number: i128) -> Value;
@@ -106,6 +108,11 @@ impl Build for Builder<'_> {
             let holds = if level { value } else { self.not(value) };
             self.and(all, holds)
         })
+    }
+
+    fn least(&mut self, a: Value, b: Value) -> Value {
+        let is_less = self.compare(Compare::Less(Sign::Unsigned), a, b);
+        self.select(is_less, a, b)
     }
 
     fn times(&mut self, a: Value, b: Value) -> Value {
@@ -186,4 +193,9 @@ impl Build for Builder<'_> {
         self.body.push(Stmt::Loop(id));
         id
     }
+}
+
+/// A rewritten kernel, unless the rewriting made no operation and so left it as it was.
+pub(crate) fn changed(old: &Kernel, new: Kernel) -> Option<Kernel> {
+    (new.ops.len() > old.ops.len()).then_some(new)
 }

@@ -4,10 +4,10 @@
 use weir_analysis::{Analysis, Range};
 use weir_ir::{Binary, Compare, Kernel, OpKind, Sign, Stmt, Value};
 
-use crate::build::Build;
+use crate::build::{Build, changed};
 use crate::rewrite_bodies;
 
-pub(crate) fn decide(old: &Kernel) -> Kernel {
+pub(crate) fn decide(old: &Kernel) -> Option<Kernel> {
     let analysis = Analysis::new(old);
     let mut kernel = old.clone();
     rewrite_bodies(&mut kernel, |b, stmt| {
@@ -24,14 +24,20 @@ pub(crate) fn decide(old: &Kernel) -> Kernel {
             let constant = b.number(number, op.width);
             return b.redefine(value, constant);
         }
-        if let OpKind::Binary(Binary::Divide(sign) | Binary::Remainder(sign)) = &mut b.kernel.ops[value].kind
-            && op.args.iter().all(|&arg| analysis.range(arg, Sign::Signed).min >= 0)
+        let unsigned = match op.kind {
+            OpKind::Binary(Binary::Divide(Sign::Signed)) => Some(Binary::Divide(Sign::Unsigned)),
+            OpKind::Binary(Binary::Remainder(Sign::Signed)) => Some(Binary::Remainder(Sign::Unsigned)),
+            _ => None,
+        };
+        if let Some(kind) =
+            unsigned.filter(|_| op.args.iter().all(|&arg| analysis.range(arg, Sign::Signed).min >= 0))
         {
-            *sign = Sign::Unsigned;
+            let result = b.binary(kind, op.args[0], op.args[1]);
+            return b.redefine(value, result);
         }
         b.body.push(stmt);
     });
-    kernel
+    changed(old, kernel)
 }
 
 fn outcome(analysis: &Analysis, compare: Compare, a: Value, b: Value) -> Option<bool> {

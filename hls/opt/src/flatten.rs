@@ -18,12 +18,8 @@ use crate::{masked, rewrite_bodies};
 const MANY_VALUES: usize = 12;
 const COUNT_BITS: u32 = 64;
 
-/// Takes and gives a simplified kernel.
-pub(crate) fn flatten(mut kernel: Kernel) -> Kernel {
-    while let Some(next) = round(&kernel) {
-        kernel = simplified(&next, Style::KeepLoops);
-    }
-    kernel
+pub(crate) fn flatten(kernel: &Kernel) -> Option<Kernel> {
+    std::iter::successors(round(kernel), |joined| round(&simplified(joined, Style::KeepLoops))).last()
 }
 
 fn round(old: &Kernel) -> Option<Kernel> {

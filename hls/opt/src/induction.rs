@@ -63,8 +63,9 @@ fn round(old: &Kernel) -> Option<Kernel> {
 fn count(b: &mut Builder, analysis: &Analysis, id: LoopId, inductions: &[Induction]) -> Option<Value> {
     let it = &analysis.kernel.loops[id];
     let Exit::While(again) = it.exit else { return None };
-    if let Some(test) = Test::find(analysis, id, inductions) {
-        return Some(test.count(b, analysis, id, inductions));
+    if let Some(tests) = Test::all(analysis, id, inductions) {
+        let counts: Vec<_> = tests.iter().map(|test| test.count(b, analysis, id, inductions)).collect();
+        return counts.into_iter().reduce(|x, y| b.least(x, y));
     }
     let (count, width) =
         (simulate(analysis.kernel, id, &[(again, true)], MOST_SIMULATED)?, b.width(it.counter));

@@ -1,4 +1,6 @@
 //! The passes that every kernel goes through.
+//!
+//! Most take a simplified kernel, build naively, and give `None` if they find nothing to do.
 
 mod accesses;
 mod bounds;
@@ -45,8 +47,10 @@ fn normalise_kernel(source: &Kernel, files: &[String]) -> Result<Kernel, Diagnos
     if kernel.per_work_item {
         kernel = compacted(&work_items::lower(&kernel));
     }
-    kernel = compacted(&decide::decide(&kernel));
-    Ok(compacted(&bounds::tighten(&kernel)))
+    for pass in [decide::decide, bounds::tighten] {
+        kernel = pass(&kernel).map_or(kernel, |changed| compacted(&changed));
+    }
+    Ok(kernel)
 }
 
 /// What the pragmas of a normalised program asked for in vain.
@@ -75,13 +79,24 @@ pub fn simplify(kernel: &Kernel) -> Kernel {
     simplified(kernel, Style::KeepEffects)
 }
 
-/// Keeps the pipelines full, once the order and width of the loops are settled: neighbouring
-/// accesses merge, nests that carry values join, sums spread, and loads that an exit waits for run
+/// Keeps the pipelines full, once the order and width of the loops are settled: stored data is carried,
+/// neighbouring accesses merge, nests that carry values join, sums spread, and loads that an exit waits for run
 /// ahead. Memories and innermost loops keep their ids.
 pub fn stream(kernel: &Kernel) -> Kernel {
     let tidy = |kernel: &Kernel| simplified(kernel, Style::KeepLoops);
-    let kernel = flatten::flatten(tidy(&accesses::merge_neighbours(&tidy(kernel))));
-    tidy(&speculate::speculate(&partial_sums::spread_sums(&kernel)))
+    let mut kernel = tidy(kernel);
+    let passes = [
+        accesses::carry_stores,
+        accesses::merge_loads,
+        accesses::merge_stores,
+        flatten::flatten,
+        partial_sums::spread_sums,
+        speculate::speculate,
+    ];
+    for pass in passes {
+        kernel = pass(&kernel).map_or(kernel, |changed| tidy(&changed));
+    }
+    kernel
 }
 
 /// Gives each value the bits that it needs, and each operation the form that suits hardware. It

@@ -1,28 +1,29 @@
 //! Where floats may be reordered, spreads a sum over several partial sums that take turns, so that
 //! the adder's latency does not hold up the loop.
 
-use weir_ir::{BigUint, Builder, Carried, Float, Kernel, LoopId, OpKind, SecondaryMap, Stmt, Value};
+use weir_ir::{BigUint, Builder, Carried, Float, Kernel, LoopId, OpKind, Stmt, Value};
 
-use crate::build::{Build, is_innermost, small_constant};
+use crate::build::{Build, changed, is_innermost, small_constant};
 use crate::dead::{exit_value, use_counts};
+use crate::narrow::{Operator, reduction};
 use crate::rewrite_bodies;
 
 /// A shorter loop would spend more on adding up the parts.
 const FEWEST_TRIPS: u64 = 64;
 
-pub(crate) fn spread_sums(old: &Kernel) -> Kernel {
-    let mut kernel = old.clone();
-    if !old.attributes.reassociate {
-        return kernel;
-    }
+pub(crate) fn spread_sums(old: &Kernel) -> Option<Kernel> {
+    let mut kernel = old.attributes.reassociate.then(|| old.clone())?;
     let uses = use_counts(old);
     rewrite_bodies(&mut kernel, |b, stmt| {
         let Stmt::Loop(id) = stmt else { return b.body.push(stmt) };
         let it = &old.loops[id];
         let is_short = matches!(it.exit, weir_ir::Exit::Count(_))
             && small_constant(old, exit_value(it.exit)).is_some_and(|count| count < FEWEST_TRIPS);
-        let is_wanted =
-            |&index: &usize| !is_short && is_innermost(old, id) && is_sum(old, &uses, &it.carried[index]);
+        let is_wanted = |&index: &usize| {
+            !is_short
+                && is_innermost(old, id)
+                && reduction(old, &uses, it.carried[index]) == Some(Operator::Float(Float::Add))
+        };
         let sums: Vec<_> =
             (0..it.carried.len()).filter(is_wanted).map(|index| spread(b, id, index)).collect();
         b.body.push(stmt);
@@ -36,21 +37,7 @@ pub(crate) fn spread_sums(old: &Kernel) -> Kernel {
             b.redefine(result, parts[0]);
         }
     });
-    kernel
-}
-
-/// Whether the current value reaches the next through additions alone, and nothing else sees it.
-fn is_sum(kernel: &Kernel, uses: &SecondaryMap<Value, u32>, c: &Carried) -> bool {
-    let mut pending = vec![c.next];
-    while let Some(value) = pending.pop() {
-        match &kernel.ops[value] {
-            _ if uses[value] != 1 => {}
-            _ if value == c.current => return value != c.next,
-            op if op.kind == OpKind::Float(Float::Add) => pending.extend(&op.args),
-            _ => {}
-        }
-    }
-    false
+    changed(old, kernel)
 }
 
 /// Gives the old result, and the results that add up to it.

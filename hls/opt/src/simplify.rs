@@ -1,8 +1,7 @@
 //! Rebuilds a kernel through the [`Folder`], and simplifies its effects and loops on the way.
 
-use std::collections::HashMap;
-
 use num_bigint::BigUint;
+use rustc_hash::FxHashMap;
 use weir_ir::{
     Binary, Carried, Compare, EntityRef, Exit, Kernel, Loop, LoopId, MemoryId, Op, OpKind, Order, PrimaryMap,
     SecondaryMap, Stmt, Value,
@@ -54,7 +53,7 @@ fn roles(it: &Loop, uses: &SecondaryMap<Value, u32>) -> Vec<Role> {
     let mut roles = vec![Role::Needed; it.carried.len()];
     let mut order: Vec<_> = (0..it.carried.len()).collect();
     order.sort_by_key(|&index| uses[it.carried[index].current] == 0);
-    let mut leaders = HashMap::new();
+    let mut leaders = FxHashMap::default();
     for index in order {
         let c = it.carried[index];
         let key = (c.next, (uses[c.current] > 0).then_some(c.init));
@@ -102,7 +101,7 @@ fn rebuild(old: &Kernel, style: Style) -> Kernel {
         values: SecondaryMap::with_default(Value::new(0)),
         facts: Facts::new(),
         fresh: Vec::new(),
-        unless_skipped: HashMap::new(),
+        unless_skipped: FxHashMap::default(),
     };
     rebuild.body(&old.body);
     let body = rebuild.new.close_body();
@@ -122,7 +121,7 @@ struct Rebuild<'k> {
     /// The memories of the innermost open loop.
     fresh: Vec<MemoryId>,
     /// For a new result, its loop's guard and its initial value.
-    unless_skipped: HashMap<Value, (Value, Value)>,
+    unless_skipped: FxHashMap<Value, (Value, Value)>,
 }
 
 impl Rebuild<'_> {

@@ -8,10 +8,10 @@ use std::collections::HashSet;
 
 use weir_analysis::{Analysis, Stride};
 use weir_ir::{
-    Binary, Builder, Carried, Compare, Exit, Kernel, Loop, LoopId, OpKind, Order, Place, Sign, Stmt, Value,
+    Binary, Builder, Carried, Exit, Kernel, Loop, LoopId, OpKind, Order, Place, Sign, Stmt, Value,
 };
 
-use crate::build::{Build, effects_within, is_innermost};
+use crate::build::{Build, changed, effects_within, is_innermost, loops};
 use crate::trips::{Test, is_observable};
 use crate::{masked, rewrite_bodies};
 
@@ -19,7 +19,8 @@ use crate::{masked, rewrite_bodies};
 const GROWTH: i128 = 256;
 const LENGTH_BITS: u32 = 16;
 
-pub(crate) fn speculate(old: &Kernel) -> Kernel {
+pub(crate) fn speculate(old: &Kernel) -> Option<Kernel> {
+    loops(old).into_iter().find(|&id| matches!(old.loops[id].exit, Exit::While(_)))?;
     let analysis = Analysis::new(old);
     let mut kernel = old.clone();
     rewrite_bodies(&mut kernel, |b, stmt| match stmt {
@@ -28,7 +29,7 @@ pub(crate) fn speculate(old: &Kernel) -> Kernel {
         }
         _ => b.body.push(stmt),
     });
-    kernel
+    changed(old, kernel)
 }
 
 /// The values of a loop that these depend on, through carried values too.
@@ -91,8 +92,7 @@ fn in_chunks(b: &mut Builder, analysis: &Analysis, id: LoopId) {
         let mut count = b.resize(length.current, Sign::Unsigned, 64);
         if let Some(bound) = bound {
             let left = b.binary(Binary::Sub, bound, done.current);
-            let is_last = b.compare(Compare::Less(Sign::Unsigned), left, count);
-            count = b.select(is_last, left, count);
+            count = b.least(left, count);
         }
         done.next = b.binary(Binary::Add, done.current, count);
         let (is_longest, longer) = (

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use weir_analysis::{Analysis, Range};
+use weir_analysis::{Affine, Analysis, Range};
 use weir_ir::{
-    BigUint, Binary, Builder, Compare, Exit, Kernel, LoopId, NoWrap, OpKind, Order, Sign, Stmt, Value, eval,
+    BigUint, Binary, Builder, Compare, Exit, Kernel, LoopId, NoWrap, OpKind, Order, Sign, Stmt, Unary, Value,
+    eval,
 };
 
 use crate::Copier;
@@ -18,18 +19,25 @@ pub(crate) struct Test {
     low: Value,
     high: Value,
     compare: Compare,
-    step: i128,
+    step: Affine,
     /// The test of the iteration before the first, which a guard often repeats, gives the count.
     may_look_back: bool,
 }
 
 impl Test {
-    pub fn find(analysis: &Analysis, id: LoopId, inductions: &[Induction]) -> Option<Self> {
+    /// One for each part of the loop's condition, if it has no other.
+    pub fn all(analysis: &Analysis, id: LoopId, inductions: &[Induction]) -> Option<Vec<Self>> {
         let Exit::While(again) = analysis.kernel.loops[id].exit else { return None };
-        let is_plain = |literal: &(Value, bool)| {
-            analysis.kernel.ops[literal.0].kind != OpKind::Unary(weir_ir::Unary::Not)
+        let literals = analysis.implied(again, true);
+        let is_explained = |&(value, level): &(Value, bool)| match (&analysis.kernel.ops[value], level) {
+            (op, _) if op.kind == OpKind::Unary(Unary::Not) => literals.contains(&(op.args[0], !level)),
+            (op, _) if op.kind == OpKind::Binary(if level { Binary::And } else { Binary::Or }) => {
+                op.args.iter().all(|&arg| literals.contains(&(arg, level)))
+            }
+            _ => false,
         };
-        Self::of(analysis, id, analysis.implied(again, true).into_iter().find(is_plain)?, inductions)
+        let parts: Vec<_> = literals.iter().filter(|literal| !is_explained(literal)).collect();
+        parts.iter().map(|&&literal| Self::of(analysis, id, literal, inductions)).collect()
     }
 
     /// As if the loop repeated for as long as that literal holds.
@@ -41,22 +49,61 @@ impl Test {
     ) -> Option<Self> {
         let (kernel, it) = (analysis.kernel, &analysis.kernel.loops[id]);
         let (compare, a, b) = analysis.comparison(literal)?;
+        if kernel.width(a) > COUNT_BITS || kernel.width(it.counter) != COUNT_BITS {
+            return None;
+        }
+        Self::by_constant(analysis, id, (compare, a, b), inductions)
+            .or_else(|| Self::by_promise(analysis, id, (compare, a, b), inductions))
+    }
+
+    /// Where nothing wraps, both sides may move, and by any step. One that is not positive would
+    /// go on for ever, or until it wraps.
+    fn by_promise(
+        analysis: &Analysis,
+        id: LoopId,
+        (compare, low, high): (Compare, Value, Value),
+        inductions: &[Induction],
+    ) -> Option<Self> {
+        let (Compare::Less(sign) | Compare::LessOrEqual(sign)) = compare else { return None };
+        let step = &slope(analysis, id, low, inductions)? - &slope(analysis, id, high, inductions)?;
+        let is_steady = |side| !analysis.varies_in(side, id);
+        let closes = step.as_constant().map_or_else(
+            || (is_steady(low) || is_steady(high)) && must_end(analysis.kernel, id),
+            |step| step > 0,
+        );
+        let is_next =
+            |side| is_steady(side) || analysis.kernel.loops[id].carried.iter().any(|c| c.next == side);
+        let is_sound =
+            [low, high].into_iter().all(|side| is_next(side) && never_wraps(analysis, id, side, sign));
+        (closes && is_sound && sign == Sign::Signed).then_some(Self {
+            low,
+            high,
+            compare,
+            step,
+            may_look_back: true,
+        })
+    }
+
+    fn by_constant(
+        analysis: &Analysis,
+        id: LoopId,
+        (compare, a, b): (Compare, Value, Value),
+        inductions: &[Induction],
+    ) -> Option<Self> {
+        let (kernel, it) = (analysis.kernel, &analysis.kernel.loops[id]);
         let (tested, bound) = if analysis.varies_in(a, id) { (a, b) } else { (b, a) };
-        if analysis.varies_in(bound, id)
-            || kernel.width(a) > COUNT_BITS
-            || kernel.width(it.counter) != COUNT_BITS
-        {
+        if analysis.varies_in(bound, id) {
             return None;
         }
         let (extension, moving) = match kernel.ops[tested].kind {
             OpKind::Extend(sign) => (Some(sign), kernel.ops[tested].args[0]),
             _ => (None, tested),
         };
-        let slope = slope(analysis, id, moving, inductions).filter(|&slope| slope != 0)?;
+        let slope = slope(analysis, id, moving, inductions)?.as_constant().filter(|&slope| slope != 0)?;
         let (low, high, step) = if slope > 0 { (tested, bound, slope) } else { (bound, tested, -slope) };
         // Stepping by a power of two, a loop that wraps meets the same numbers for ever.
         let is_regular = step.count_ones() == 1;
-        let must_end = is_regular && !is_watched(kernel, id);
+        let must_end = is_regular && must_end(kernel, id);
         let ends = match compare {
             Compare::NotEqual => match extension {
                 None => step == 1 || must_end,
@@ -79,7 +126,7 @@ impl Test {
         };
         let is_next = it.carried.iter().any(|c| c.next == moving);
         let may_look_back = is_next || is_regular && extension.is_none();
-        ends.then_some(Self { low, high, compare, step, may_look_back })
+        ends.then_some(Self { low, high, compare, step: step.into(), may_look_back })
     }
 
     /// Appends the number of iterations.
@@ -123,18 +170,23 @@ impl Test {
                 b.resize(gap, Sign::Unsigned, COUNT_BITS)
             }
         };
-        (passes, divide_up(b, gap, width, self.step))
+        let step = b.affine(analysis, &self.step, width, &|atom| atom);
+        (passes, if self.step.as_constant() == Some(1) { gap } else { divide_up(b, gap, step) })
     }
 }
 
-/// For a positive number that is at most 2 to the `bits`.
-pub(crate) fn divide_up(b: &mut Builder, number: Value, bits: u32, by: i128) -> Value {
-    if by == 1 {
-        return number;
+fn is_one_test(kernel: &Kernel, condition: Value) -> bool {
+    match &kernel.ops[condition] {
+        op if op.kind == OpKind::Unary(Unary::Not) => is_one_test(kernel, op.args[0]),
+        op => matches!(op.kind, OpKind::Compare(_)),
     }
+}
+
+/// For a positive number that is at most 2 to the divisor's width.
+pub(crate) fn divide_up(b: &mut Builder, number: Value, by: Value) -> Value {
     let less = b.with_number(Binary::Add, number, -1);
-    let less = b.extract(less, 0, bits);
-    let whole = b.with_number(Binary::Divide(Sign::Unsigned), less, by);
+    let less = b.extract(less, 0, b.width(by));
+    let whole = b.binary(Binary::Divide(Sign::Unsigned), less, by);
     let whole = b.resize(whole, Sign::Unsigned, b.width(number));
     b.with_number(Binary::Add, whole, 1)
 }
@@ -161,27 +213,28 @@ pub(crate) fn copy_cone(
 }
 
 /// What each iteration adds to a value, modulo 2 to its width.
-fn slope(analysis: &Analysis, id: LoopId, value: Value, inductions: &[Induction]) -> Option<i128> {
+fn slope(analysis: &Analysis, id: LoopId, value: Value, inductions: &[Induction]) -> Option<Affine> {
     let width = analysis.kernel.width(value);
     let moving = analysis.affine(value).select(|term| term.iter().any(|&atom| analysis.varies_in(atom, id)));
-    let total = moving.terms().try_fold(0i128, |total, (term, coefficient)| {
+    let mut total = moving.terms().try_fold(Affine::default(), |total, (term, coefficient)| {
         let &[atom] = term.as_slice() else { return None };
-        let step = if atom == analysis.kernel.loops[id].counter {
-            1
-        } else {
-            let induction = inductions.iter().find(|induction| induction.carried.current == atom)?;
-            let is_exact = analysis.kernel.width(atom) >= width
-                || never_wraps(analysis, id, induction.carried.next, analysis.atom_sign(atom));
-            induction.step.as_constant().filter(|_| is_exact)?
-        };
-        Some(total.wrapping_add(step.wrapping_mul(coefficient)))
+        if atom == analysis.kernel.loops[id].counter {
+            return Some(total + coefficient);
+        }
+        let induction = inductions.iter().find(|induction| induction.carried.current == atom)?;
+        let is_exact = analysis.kernel.width(atom) >= width
+            || never_wraps(analysis, id, induction.carried.next, analysis.atom_sign(atom));
+        is_exact.then(|| &total + &(&induction.step * coefficient))
     })?;
-    Some((total << (128 - width)) >> (128 - width))
+    total.constant = (total.constant << (128 - width)) >> (128 - width);
+    Some(total)
 }
 
-/// Whether a loop that never ends could be of use. C lets a compiler take the others to end.
-fn is_watched(kernel: &Kernel, id: LoopId) -> bool {
-    effects_within(kernel, Some(id)).into_iter().any(|effect| is_observable(&kernel.ops[effect].kind))
+/// Whether a loop's one test may be taken to fail at last. C allows that where running for ever
+/// would show nothing.
+fn must_end(kernel: &Kernel, id: LoopId) -> bool {
+    matches!(kernel.loops[id].exit, Exit::While(again) if is_one_test(kernel, again))
+        && !effects_within(kernel, Some(id)).into_iter().any(|effect| is_observable(&kernel.ops[effect].kind))
 }
 
 pub(crate) fn is_observable(kind: &OpKind) -> bool {

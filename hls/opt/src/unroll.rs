@@ -172,7 +172,8 @@ fn in_part(b: &mut Builder, analysis: &Analysis, id: LoopId, factor: u64) {
                 .at_most
                 .map_or(width, crate::build::bits_for)
                 .max(crate::build::bits_for(factor));
-            let rounds = divide_up(b, count, bits.min(width), factor.into());
+            let factor = b.number(factor.into(), bits.min(width));
+            let rounds = divide_up(b, count, factor);
             (b.runs(id), Exit::Count(rounds))
         }
         None => (it.guard, copies.again.map_or(it.exit, Exit::While)),

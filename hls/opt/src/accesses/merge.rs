@@ -6,7 +6,7 @@ use weir_analysis::Analysis;
 use weir_ir::{Access, Binary, Builder, Kernel, LoopId, OpKind, Order, Place, Stmt, Value};
 
 use super::site::{Site, Sites};
-use crate::build::Build;
+use crate::build::{Build, effects_within, is_store};
 use crate::rewrite_bodies;
 
 const WIDEST_BYTES: i128 = 256;
@@ -15,12 +15,25 @@ const SPARSEST: i128 = 3;
 /// Bounds the time for each access.
 const LONGEST_REACH: usize = 1024;
 
-/// Loads merge where the first stood, and then stores where the last did.
-pub(crate) fn merge_neighbours(kernel: &Kernel) -> Kernel {
-    merge(&merge(kernel, false), true)
+/// Loads merge where the first stood.
+pub(crate) fn merge_loads(kernel: &Kernel) -> Option<Kernel> {
+    merge(kernel, false)
 }
 
-fn merge(old: &Kernel, stores: bool) -> Kernel {
+/// Stores merge where the last stood.
+pub(crate) fn merge_stores(kernel: &Kernel) -> Option<Kernel> {
+    merge(kernel, true)
+}
+
+fn merge(old: &Kernel, stores: bool) -> Option<Kernel> {
+    let is_global = |&effect: &Value| {
+        matches!(old.ops[effect].kind.access(), Some(Access { place: Place::Global(_), .. }))
+    };
+    effects_within(old, None)
+        .into_iter()
+        .filter(is_global)
+        .filter(|&access| is_store(old, access) == stores)
+        .nth(1)?;
     let analysis = Analysis::new(old);
     let mut sites = Sites::new(&analysis);
     let runs: Vec<_> =
@@ -38,7 +51,7 @@ fn merge(old: &Kernel, stores: bool) -> Kernel {
             if run[0].is_store { store(b, &analysis, run) } else { load(b, &analysis, run) }
         }
     });
-    kernel
+    (!runs.is_empty()).then_some(kernel)
 }
 
 /// Sets of accesses that can all move to the first of their set.

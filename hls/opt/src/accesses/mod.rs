@@ -1,10 +1,12 @@
-//! Removes and merges loads and stores within one body.
+//! Removes and merges loads and stores.
 
+mod carry;
 mod merge;
 mod reuse;
 mod site;
 
-pub(crate) use merge::merge_neighbours;
+pub(crate) use carry::carry_stores;
+pub(crate) use merge::{merge_loads, merge_stores};
 pub(crate) use reuse::reuse_data;
 pub(crate) use site::overlap;
 use weir_ir::{Kernel, LoopId};

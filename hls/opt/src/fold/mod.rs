@@ -6,9 +6,8 @@ mod bits;
 mod compare;
 mod logic;
 
-use std::collections::HashMap;
-
 use num_bigint::BigUint;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use weir_ir::{Binary, Float, Kernel, NoWrap, Op, OpKind, SecondaryMap, Span, Stmt, Unary, Value, eval};
 
@@ -29,7 +28,7 @@ pub(crate) struct Folder {
     open: Vec<Vec<Stmt>>,
     /// An index into `open`.
     depth: SecondaryMap<Value, usize>,
-    built: HashMap<(OpKind, Args, u32), Value>,
+    built: FxHashMap<(OpKind, Args, u32), Value>,
     /// Entries of the kernel's table that nothing needs, the lowest last.
     vacant: Vec<Value>,
 }
@@ -37,7 +36,7 @@ pub(crate) struct Folder {
 impl Folder {
     pub fn new(kernel: Kernel, vacant: Vec<Value>, wiring: bool) -> Self {
         let (span, open) = (kernel.span, vec![Vec::new()]);
-        Self { kernel, span, wiring, open, depth: SecondaryMap::new(), built: HashMap::new(), vacant }
+        Self { kernel, span, wiring, open, depth: SecondaryMap::new(), built: FxHashMap::default(), vacant }
     }
 
     pub fn open_body(&mut self) {

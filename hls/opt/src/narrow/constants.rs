@@ -4,14 +4,16 @@ use num_bigint::{BigInt, BigUint};
 use weir_analysis::Analysis;
 use weir_ir::{Binary, Builder, Compare, Kernel, OpKind, Sign, Stmt, Value};
 
+use super::counter_division::is_division;
 use super::fit::Fit;
-use crate::build::{Build, exact_log2};
+use crate::build::{Build, changed, exact_log2, ops_within};
 use crate::rewrite_bodies;
 
 /// With more terms than this, a multiplier is cheaper than the adders.
 const MOST_TERMS: usize = 3;
 
-pub(super) fn reduce_divisions(old: &Kernel) -> Kernel {
+pub(super) fn reduce_divisions(old: &Kernel) -> Option<Kernel> {
+    ops_within(old, None).into_iter().find(|&value| is_division(&old.ops[value].kind))?;
     let analysis = Analysis::new(old);
     let mut kernel = old.clone();
     rewrite_bodies(&mut kernel, |b, stmt| {
@@ -31,16 +33,14 @@ pub(super) fn reduce_divisions(old: &Kernel) -> Kernel {
             let size = b.number(by.abs(), op.width);
             let whole = b.times(result, size);
             let rest = b.binary(Binary::Sub, dividend, whole);
-            let fit = Fit::of(analysis.range(value, sign));
-            let rest = b.extract(rest, 0, fit.bits);
-            result = b.resize(rest, fit.sign, op.width);
+            result = Fit::of(analysis.range(value, sign)).impose(b, rest);
         } else if by < 0 {
             let zero = b.number(0, op.width);
             result = b.binary(Binary::Sub, zero, result);
         }
         b.redefine(value, result);
     });
-    kernel
+    changed(old, kernel)
 }
 
 /// `most` bounds the dividend's magnitude.
@@ -74,7 +74,7 @@ fn quotient(b: &mut Builder, dividend: Value, fit: Fit, most: &BigUint, by: &Big
     b.resize(rounded, fit.sign, width)
 }
 
-pub(super) fn reduce_products(old: &Kernel) -> Kernel {
+pub(super) fn reduce_products(old: &Kernel) -> Option<Kernel> {
     let mut kernel = old.clone();
     rewrite_bodies(&mut kernel, |b, stmt| {
         let Stmt::Op(value) = stmt else { return b.body.push(stmt) };
@@ -93,7 +93,7 @@ pub(super) fn reduce_products(old: &Kernel) -> Kernel {
         }
         b.redefine(value, sum);
     });
-    kernel
+    changed(old, kernel)
 }
 
 /// The fewest powers of two, below 2 to the `width`, that add and subtract up to a constant.

@@ -1,7 +1,7 @@
 //! The fewest low bits from which each value can be extended.
 
 use weir_analysis::{Analysis, Range};
-use weir_ir::{Binary, OpKind, SecondaryMap, Sign, Stmt, Value};
+use weir_ir::{Binary, Builder, OpKind, SecondaryMap, Sign, Stmt, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Fit {
@@ -32,6 +32,13 @@ impl Fit {
     pub fn union(self, other: Self) -> Self {
         let sign = if self.sign == other.sign { self.sign } else { Sign::Signed };
         Self { bits: self.bits_as(sign).max(other.bits_as(sign)), sign }
+    }
+
+    /// Cuts a value that is known to fit and extends it again, which shows that to later passes.
+    pub fn impose(self, b: &mut Builder, value: Value) -> Value {
+        let width = b.width(value);
+        let low = b.extract(value, 0, self.bits.min(width));
+        b.resize(low, self.sign, width)
     }
 
     fn within(self, width: u32) -> Self {

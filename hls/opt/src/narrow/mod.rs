@@ -2,6 +2,7 @@
 //! analysis could see before them.
 
 mod constants;
+mod counter_division;
 mod demand;
 mod fit;
 mod strength;
@@ -10,15 +11,26 @@ mod widths;
 
 use weir_ir::Kernel;
 
+pub(crate) use trees::{Operator, reduction};
+
 use crate::decide::decide;
 use crate::simplify::{Style, simplified};
 
 pub(crate) fn narrow(kernel: &Kernel, global_address_bits: u32) -> Kernel {
-    let tidy = |kernel: Kernel| simplified(&kernel, Style::KeepLoops);
-    let kernel = tidy(decide(&simplified(kernel, Style::KeepLoops)));
-    let kernel = tidy(constants::reduce_divisions(&kernel));
-    let kernel = tidy(strength::reduce(&kernel, global_address_bits));
-    let kernel = tidy(trees::balance(&constants::reduce_products(&kernel)));
+    let passes: [&dyn Fn(&Kernel) -> Option<Kernel>; 8] = [
+        &decide,
+        &counter_division::spare_dividers,
+        &constants::reduce_divisions,
+        &|kernel| strength::reduce(kernel, global_address_bits),
+        &constants::reduce_products,
+        &trees::choose_terms,
+        &trees::restart_reductions,
+        &trees::balance,
+    ];
+    let mut kernel = simplified(kernel, Style::KeepLoops);
+    for pass in passes {
+        kernel = pass(&kernel).map_or(kernel, |changed| simplified(&changed, Style::KeepLoops));
+    }
     let kernel = simplified(&widths::cut(&kernel, global_address_bits), Style::Wiring);
     // Masks and shifts have become wires, which shows more bits to be unused.
     simplified(&widths::cut(&kernel, global_address_bits), Style::Wiring)

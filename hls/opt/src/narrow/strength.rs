@@ -7,13 +7,13 @@ use weir_analysis::{Affine, Analysis, Term};
 use weir_ir::{Binary, Builder, Carried, Kernel, LoopId, OpKind, Place, Sign, Stmt, Value};
 
 use super::fit::Fit;
-use crate::build::{Build, effects_within, exact_log2};
+use crate::build::{Build, changed, effects_within, exact_log2};
 use crate::rewrite_bodies;
 
 /// A larger form is a sum of data, which is best left as it was written.
 const MOST_TERMS: usize = 10;
 
-pub(super) fn reduce(old: &Kernel, global_address_bits: u32) -> Kernel {
+pub(super) fn reduce(old: &Kernel, global_address_bits: u32) -> Option<Kernel> {
     let analysis = Analysis::new(old);
     let mut sharers = HashMap::<Affine, u32>::new();
     let address = |access| address_form(&analysis, access, global_address_bits);
@@ -43,7 +43,7 @@ pub(super) fn reduce(old: &Kernel, global_address_bits: u32) -> Kernel {
             b.body.push(stmt);
         }
     });
-    kernel
+    changed(old, kernel)
 }
 
 fn address_form<'a>(analysis: &'a Analysis, access: Value, bits: u32) -> Option<&'a Affine> {

@@ -5,16 +5,17 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use weir_ir::{
-    BigUint, Binary, Builder, Compare, Float, Kernel, Nesting, OpKind, SecondaryMap, Sign, Stmt, Value,
+    BigUint, Binary, Builder, Carried, Compare, Float, Kernel, Nesting, NoWrap, OpKind, SecondaryMap, Sign,
+    Stmt, Value,
 };
 
-use crate::build::{Build, loops, ones, ops_within};
+use crate::build::{Build, changed, loops, ones, ops_within};
 use crate::dead::use_counts;
 use crate::rewrite_bodies;
 use crate::simplify::{Style, simplified};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Operator {
+pub(crate) enum Operator {
     /// A sum takes in differences too.
     Binary(Binary),
     Extreme {
@@ -86,21 +87,20 @@ struct Arrival {
     steps: u32,
 }
 
-pub(super) fn balance(kernel: &Kernel) -> Kernel {
-    let old = simplified(&choose_terms(kernel), Style::KeepLoops);
-    let (nesting, uses) = (Nesting::new(&old), use_counts(&old));
+pub(super) fn balance(old: &Kernel) -> Option<Kernel> {
+    let (nesting, uses) = (Nesting::new(old), use_counts(old));
     let mut is_inner = SecondaryMap::<Value, bool>::new();
-    for value in ops_within(&old, None) {
-        let Some((operator, operands)) = Operator::of(&old, value) else { continue };
+    for value in ops_within(old, None) {
+        let Some((operator, operands)) = Operator::of(old, value) else { continue };
         for operand in operands {
             is_inner[operand] |= uses[operand] == operator.uses()
                 && nesting.of_value[operand] == nesting.of_value[value]
                 && operands[0] != operands[1]
-                && Operator::of(&old, operand).is_some_and(|(inner, _)| inner == operator);
+                && Operator::of(old, operand).is_some_and(|(inner, _)| inner == operator);
         }
     }
     let mut arrivals = SecondaryMap::<Value, Arrival>::new();
-    for id in loops(&old) {
+    for id in loops(old) {
         let depth = nesting.path(Some(id)).len();
         arrivals[old.loops[id].counter].depth = depth;
         for c in &old.loops[id].carried {
@@ -112,7 +112,7 @@ pub(super) fn balance(kernel: &Kernel) -> Kernel {
     }
     let mut kernel = old.clone();
     let mut depths = SecondaryMap::new();
-    loops(&old).into_iter().for_each(|id| depths[id] = nesting.path(Some(id)).len());
+    loops(old).into_iter().for_each(|id| depths[id] = nesting.path(Some(id)).len());
     old.walk(|stmt, around| {
         let depth = around.map_or(0, |id| depths[id]);
         let latest = |values: &[Value]| {
@@ -135,12 +135,12 @@ pub(super) fn balance(kernel: &Kernel) -> Kernel {
     });
     rewrite_bodies(&mut kernel, |b, stmt| {
         let Stmt::Op(root) = stmt else { return b.body.push(stmt) };
-        let Some((operator, _)) = Operator::of(&old, root).filter(|_| !is_inner[root]) else {
+        let Some((operator, _)) = Operator::of(old, root).filter(|_| !is_inner[root]) else {
             return b.body.push(stmt);
         };
         let (mut terms, mut pending) = (BinaryHeap::new(), vec![(root, false)]);
         while let Some((value, negated)) = pending.pop() {
-            match Operator::of(&old, value).filter(|_| value == root || is_inner[value]) {
+            match Operator::of(old, value).filter(|_| value == root || is_inner[value]) {
                 Some((_, [x, y])) => {
                     pending.extend([
                         (x, negated),
@@ -164,7 +164,7 @@ pub(super) fn balance(kernel: &Kernel) -> Kernel {
             terms.push(Reverse((ready, true, joined, x_negated && y_negated)));
         }
     });
-    kernel
+    changed(old, kernel)
 }
 
 const SLOW: u32 = 32;
@@ -181,7 +181,7 @@ fn delay(kind: &OpKind) -> u32 {
 }
 
 /// `c ? sum + x : sum` becomes `sum + (c ? x : 0)`, which takes the choice out of the chain.
-fn choose_terms(old: &Kernel) -> Kernel {
+pub(super) fn choose_terms(old: &Kernel) -> Option<Kernel> {
     let uses = use_counts(old);
     let mut kernel = old.clone();
     rewrite_bodies(&mut kernel, |b, stmt| {
@@ -214,5 +214,66 @@ fn choose_terms(old: &Kernel) -> Kernel {
         }
         b.body.push(stmt);
     });
-    kernel
+    changed(old, kernel)
+}
+
+/// A reduction that goes on from one run of a loop to the next starts each run from nothing, and
+/// is joined up outside. The runs then need not wait for each other.
+pub(super) fn restart_reductions(kernel: &Kernel) -> Option<Kernel> {
+    std::iter::successors(restart_innermost(kernel), |changed| {
+        restart_innermost(&simplified(changed, Style::KeepLoops))
+    })
+    .last()
+}
+
+fn restart_innermost(old: &Kernel) -> Option<Kernel> {
+    let (uses, mut kernel) = (use_counts(old), old.clone());
+    rewrite_bodies(&mut kernel, |b, stmt| {
+        let Stmt::Loop(id) = stmt else { return b.body.push(stmt) };
+        let mut joins = Vec::new();
+        for (index, &c) in old.loops[id].carried.iter().enumerate() {
+            let operator = reduction(old, &uses, c).filter(|_| old.ops[c.init].kind == OpKind::FromLoop);
+            let Some((operator, neutral)) =
+                operator.and_then(|it| Some((it, it.neutral(old.width(c.init))?)))
+            else {
+                continue;
+            };
+            let (init, result) = (b.constant(neutral, b.width(c.init)), b.loop_value(b.width(c.init)));
+            b.kernel.loops[id].carried[index] = Carried { init, result, ..c };
+            joins.push((operator, c, result));
+        }
+        if !joins.is_empty() {
+            // The partial results are not those that the source made promises about.
+            ops_within(old, Some(id))
+                .into_iter()
+                .for_each(|value| b.kernel.ops[value].no_wrap = NoWrap::default());
+        }
+        b.body.push(stmt);
+        for (operator, c, part) in joins {
+            let whole = operator.apply(b, c.init, part);
+            b.redefine(c.result, whole);
+        }
+    });
+    changed(old, kernel)
+}
+
+/// The one operator on the way from the current value to the next, if nothing else sees that way.
+pub(crate) fn reduction(kernel: &Kernel, uses: &SecondaryMap<Value, u32>, c: Carried) -> Option<Operator> {
+    let (operator, _) = Operator::of(kernel, c.next).filter(|_| uses[c.next] == 1)?;
+    let mut pending = vec![c.next];
+    while let Some(value) = pending.pop() {
+        if value == c.current {
+            return Some(operator);
+        }
+        let Some((_, operands)) =
+            Operator::of(kernel, value).filter(|&(own, [x, y])| own == operator && x != y)
+        else {
+            continue;
+        };
+        let positive =
+            if kernel.ops[value].kind == OpKind::Binary(Binary::Sub) { &operands[..1] } else { &operands };
+        let is_hidden = operator.uses() == 1 || uses[kernel.ops[value].args[0]] == 1;
+        pending.extend(positive.iter().filter(|&&operand| is_hidden && uses[operand] == operator.uses()));
+    }
+    None
 }

@@ -1,4 +1,4 @@
-use weir_ir::{OpKind, Order};
+use weir_ir::{OpKind, Order, Stmt};
 
 use crate::{check, is_counted, is_load, is_store, loops, ops};
 
@@ -93,4 +93,26 @@ fn loads_run_ahead_of_an_exit() {
         "int at = 0, steps = 0; while (in[at] != 0 && steps++ < n) at = in[at] & 1023; out[0] = at + 1;",
     );
     assert_eq!(loops(&chase.streamed).len(), 1);
+}
+
+#[test]
+fn a_recurrence_through_memory_moves_to_registers() {
+    for step in [
+        "out[i] = in[i] ^ out[i - 1]",
+        "out[i] = in[i] ^ out[i - 3] ^ out[i - 1] >> 1",
+        "out[500 - i] = in[i] ^ ((global short *)out)[2 * (502 - i) + 1]",
+        "if (in[i] & 1) out[2] ^= in[i]",
+    ] {
+        let kernel =
+            check(&format!("out[1] = 5; out[2] = n; out[499] = -9; for (int i = 3; i < n; i++) {step};"))
+                .streamed;
+        let loads = loops(&kernel)[0]
+            .body
+            .iter()
+            .filter(|&&stmt| matches!(stmt, Stmt::Op(value) if is_load(&kernel.ops[value].kind)));
+        assert_eq!(loads.count(), 1, "{kernel}");
+    }
+    check("for (int i = 1; i < n; i++) { if (in[i] & 1) out[i] = in[i] ^ out[i - 1]; }");
+    check("for (int i = 1; i < n; i++) { out[i] = in[i] ^ out[i - 1]; out[in[i] & 31] = i; }");
+    check("for (int i = 2; i < n; i++) { out[i] = in[i] ^ out[i - 2]; if (in[i] & 1) out[i - 1] = i; }");
 }

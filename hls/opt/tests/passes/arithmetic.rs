@@ -85,3 +85,25 @@ fn a_recurrence_holds_one_operation() {
         assert_eq!(distance(&kernel, carried.current, carried.next), Some(steps), "{kernel}");
     }
 }
+
+#[test]
+fn a_counter_is_divided_by_counting() {
+    let kernel =
+        check("if (n) for (int i = 0; i < 99; i++) out[i] = (i / n) << 16 | (i % n) << 8 | i / 7 + i % 3u;")
+            .narrowed;
+    assert!(ops(&kernel, is_division).is_empty() && ops(&kernel, is_product).is_empty(), "{kernel}");
+    let kernel = check("if (n) for (int i = 0; i < 99; i++) out[i] = in[i] / n ^ in[i] % n;").narrowed;
+    assert_eq!(ops(&kernel, is_division).len(), 1);
+}
+
+#[test]
+fn runs_of_a_reduction_do_not_wait_for_each_other() {
+    for step in ["s -= in[i + j + k]", "s = min(s, (uint)in[i + j + k])"] {
+        let nest = "for (int i = 0; i < n; i++) for (int j = 0; j < i % 3; j++) for (int k = 0; k < 3; k++)";
+        let kernel = check(&format!("uint s = 77; {nest} {step}; out[0] = s;")).narrowed;
+        assert!(
+            loops(&kernel).iter().flat_map(|it| &it.carried).all(|c| kernel.constant(c.init).is_some()),
+            "{kernel}"
+        );
+    }
+}

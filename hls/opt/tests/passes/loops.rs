@@ -17,6 +17,10 @@ fn loops_in_even_steps_get_counts() {
         "uchar i = 250; i != 4; i += 2",
         "short i = 9; i < 100; i += 7",
         "int i = 0; i < (size_t)(n & 63); i++",
+        "int i = 1; i < 200; i += (n & 15) + 1",
+        "int i = 200; i >= 0; i -= n * n + 1",
+        "int i = 0, j = n; i < j; i++, j -= 2",
+        "int i = 0; i < n && i <= 20; i += 3",
         "long i = n; i < 40; i += 6",
     ] {
         let kernel = check(&format!("for ({header}) out[i + 16] = in[i + 16] ^ i;")).normalised;
