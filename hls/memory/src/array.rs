@@ -11,7 +11,7 @@ use crate::address::addresses;
 use crate::algebra::{Algebra, Expr};
 use crate::attributes::Constraints;
 use crate::copies::{self, Copies};
-use crate::profile::{BodyId, Profile};
+use crate::profile::{BodyId, Profile, inner_loops};
 use crate::stages::{is_store, on_chip};
 
 pub struct Array<'a> {
@@ -45,6 +45,8 @@ pub struct Body {
     pub id: BodyId,
     pub runs: f64,
     pub least_ii: u32,
+    /// A loop's, with no loop inside.
+    pub is_innermost: bool,
 }
 
 /// When two bodies may want the array in the same cycle.
@@ -97,7 +99,12 @@ impl<'a> Context<'a> {
             };
             let uses = accesses.iter().zip(addresses(algebra, &accesses, memory.bytes)).map(to_use).collect();
             let overlap = |a, b| order.overlap(a, b, fresh_in[id]);
-            let body = |&id: &BodyId| Body { id, runs: profile.runs(id), least_ii: profile.least_ii(id) };
+            let body = |&id: &BodyId| Body {
+                id,
+                runs: profile.runs(id),
+                least_ii: profile.least_ii(id),
+                is_innermost: id.is_some() && inner_loops(self.analysis, id).next().is_none(),
+            };
             Ok(Array {
                 id,
                 memory,

@@ -7,7 +7,9 @@ use weir_ir::{Kernel, MemoryAttributes};
 use weir_report::{Collision, Memory, MemoryAccess, MemoryKind};
 use weir_rtl::ram::Style;
 
+use crate::array::Body;
 use crate::attributes::spell;
+use crate::traffic::Demand;
 use crate::wiring::{Bank, Wiring};
 
 pub fn describe(kernel: &Kernel, wiring: &Wiring, target: &Target) -> Memory {
@@ -83,11 +85,13 @@ impl Reporter<'_> {
     fn within_bodies(&self) -> Vec<Collision> {
         let wiring = self.wiring;
         let collision = |(body, &cycles): (usize, &u32)| {
-            let crowded = |(_, bank): &(usize, &Bank)| bank.allocation.ii.get(body) == Some(&cycles);
-            let (number, bank) = wiring.banks.iter().enumerate().find(crowded)?;
-            let shares = &bank.allocation.shares[body];
-            let waits =
-                |port: usize| shares[port].reads + shares[port].writes > wiring.array.bodies[body].least_ii;
+            let Body { least_ii, is_innermost, .. } = wiring.array.bodies[body];
+            // Around an inner loop, turns fit in the time that it takes.
+            let free_turns = if is_innermost && cycles == least_ii { 1 } else { least_ii };
+            let turns = |share: &Demand| share.reads + share.writes;
+            let most = |bank: &Bank| bank.allocation.shares.get(body)?.iter().map(turns).max();
+            let (number, bank) = wiring.banks.iter().enumerate().rev().max_by_key(|(_, bank)| most(bank))?;
+            let waits = |port: usize| turns(&bank.allocation.shares[body][port]) > free_turns;
             let in_body = || bank.seats.iter().filter(|seat| wiring.request_of(seat.bundle).body == body);
             let writes = |bundle: usize| wiring.request_of(bundle).writes;
             let kinds: BTreeSet<_> =
@@ -97,12 +101,14 @@ impl Reporter<'_> {
             let bundles: Vec<_> = seats.iter().map(|seat| seat.bundle).collect();
             let (who, why) = (self.name(&bundles), self.why_together(&bundles, number));
             let cause = format!("{who} share {}: {why}", count(ports, "port"));
-            (!bundles.is_empty()).then(|| Collision {
-                accesses: self.uses(&bundles),
-                cycles,
-                cause,
-                advice: self.advice(),
-            })
+            let advice = match cycles > least_ii {
+                true => self.advice(),
+                false => {
+                    format!("more ports would not help: the loop takes {least_ii} cycles an iteration anyway")
+                }
+            };
+            let cycles = most(bank)?;
+            (!bundles.is_empty()).then(|| Collision { accesses: self.uses(&bundles), cycles, cause, advice })
         };
         wiring.scored.ii.iter().enumerate().filter_map(collision).collect()
     }

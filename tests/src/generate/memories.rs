@@ -141,7 +141,7 @@ impl Drawer {
         let (definition, members) = self.pick(&ELEMENTS);
         let element = format!("{name}_element");
         self.declarations += &format!("typedef {definition} {element};\n");
-        let [rows, columns] = [(); 2].map(|()| self.pick(&[2, 3, 4, 4, 5, 7, 8, 8, 12]));
+        let [rows, columns] = [(); 2].map(|()| self.pick(&[2, 2, 3, 3, 4, 4, 5, 8]));
         Array { name, element, members, rows, columns }
     }
 
@@ -205,7 +205,7 @@ impl Drawer {
             5 => format!("if (v >> k & 2) {place}{member} = sum;"),
             _ => format!("{place} = {};", self.place(array)),
         };
-        let lanes = self.pick(&[1, 1, 2, 3, 4]);
+        let lanes = self.pick(&[1, 1, 1, 2, 2, 3, 4]);
         format!("#pragma unroll\nfor (uint k = 0; k < {lanes}; k++) {{\n{statement}\n}}\n")
     }
 

@@ -123,13 +123,20 @@ impl Emitter<'_, '_> {
             }
             _ => None,
         };
+        let is_outer = self.level == ROOT || self.plan.graph.children(self.level).next().is_some();
         let mut free = Vec::new();
         for (&array, rivals) in rivals.into_iter().flatten() {
             self.charge_gates(rivals.len().div_ceil(4));
-            let is_taken = Expr::any(rivals.iter().map(|&(rival, stage)| self.pipelines[&rival].at(stage)));
-            let takes_turns = if busiest == array { !is_spaced.clone() } else { false.into() };
-            let stalled = Expr::all([wanted.clone(), Expr::any([is_taken.clone(), takes_turns])]);
-            free.push(!is_taken);
+            let is_there = |&(rival, stage): &(ClusterId, u32)| self.pipelines[&rival].at(stage);
+            free.push(!Expr::any(rivals.iter().map(is_there)));
+            // Around an inner loop, turns that fit in the time which it takes hold nothing up.
+            let has_time = is_outer && array.is_some_and(|array| mapped.reports[array].collisions.is_empty());
+            let delays = |(rival, _): &&(ClusterId, u32)| {
+                !has_time || self.plan.clusters.all[*rival].level != self.level
+            };
+            let takes_turns = (busiest == array && !has_time).then(|| !is_spaced.clone());
+            let waits = Expr::any(rivals.iter().filter(delays).map(is_there).chain(takes_turns));
+            let stalled = Expr::all([wanted.clone(), waits]);
             if let Some(array) = array.filter(|_| !stalled.is_constant()) {
                 let (when, report) = (self.watch("port_stall", stalled), &mapped.reports[array]);
                 let (kind, name, line) = (StallKind::Memory, report.name.clone(), report.at.line);
