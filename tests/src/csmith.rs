@@ -18,6 +18,7 @@ const SHAPE: &str = "--no-argc --max-funcs 3 --max-block-depth 3 --max-array-dim
 
 /// Takes the place of Csmith's own header, whose checksum needs a C library.
 const HEADER: &str = "\
+#include <float.h>
 #include <limits.h>
 #include <stdint.h>
 #define STATIC static

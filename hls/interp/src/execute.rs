@@ -1,5 +1,7 @@
 //! Runs one work-item's instructions.
 
+use std::collections::BTreeMap;
+
 use weir_ir::{
     Binary, ChannelId, Compare, Diagnostic, Float, Kernel, OpKind, Order, PrimaryMap, Sign, Span, eval, word,
 };
@@ -20,12 +22,16 @@ pub struct Frame {
     pub histories: Vec<History>,
 }
 
+/// One for each place at most, and `None` once it has been given out.
+pub type Warnings = BTreeMap<Span, Option<Diagnostic>>;
+
 /// What all kernels share.
 pub struct World<'a> {
     pub files: &'a [String],
     pub memory: &'a mut dyn GlobalMemory,
     pub channels: &'a mut PrimaryMap<ChannelId, Queue>,
     pub printed: &'a mut Vec<u8>,
+    pub warnings: &'a mut Warnings,
     /// About how many more instructions may run in this turn.
     pub fuel: i64,
 }

@@ -7,6 +7,8 @@ use crate::dependence::{History, Kind, Touch};
 use crate::execute::Context;
 use crate::memory::to_word;
 
+const FALSE_IVDEP: &str = "the hardware may give other results; `safelen` states the true distance";
+
 impl Context<'_, '_> {
     pub fn inspect(
         &mut self,
@@ -38,11 +40,16 @@ impl Context<'_, '_> {
             if let Some(earlier) = history.record(site.op, kind, memory, address, site.bytes)
                 && u64::from(history.iteration.wrapping_sub(earlier.iteration)) < promise.distance
             {
-                return Err(self.broken(
-                    promise,
-                    earlier,
-                    Touch { op: site.op, iteration: history.iteration },
-                ));
+                let later = Touch { op: site.op, iteration: history.iteration };
+                // aoc's users count on a short pipeline to cover such a dependence on chip.
+                if self.code.audit || memory.is_none() {
+                    return Err(self.broken(promise, earlier, later));
+                }
+                if !self.world.warnings.contains_key(&promise.span) {
+                    let warning =
+                        Diagnostic { severity: Severity::Warning, ..self.broken(promise, earlier, later) };
+                    self.world.warnings.insert(promise.span, Some(warning.with_help(FALSE_IVDEP)));
+                }
             }
         }
         Ok(())

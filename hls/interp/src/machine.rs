@@ -5,7 +5,7 @@ use weir_ir::{ChannelId, Diagnostic, PrimaryMap, Program};
 use crate::channel::Queue;
 use crate::code::Code;
 use crate::compile::compile;
-use crate::execute::World;
+use crate::execute::{Warnings, World};
 use crate::memory::to_word;
 use crate::task::Task;
 use crate::{GlobalMemory, Launch};
@@ -43,6 +43,7 @@ pub struct Machine {
     /// In the order of their starts. Of those of one kernel, only the first runs.
     pub(crate) tasks: Vec<Task>,
     printed: Vec<u8>,
+    warnings: Warnings,
     next_task: usize,
     pub(crate) steps: u64,
     /// The count of steps when a launch last moved.
@@ -59,6 +60,7 @@ impl Machine {
             program: program.clone(),
             tasks: Vec::new(),
             printed: Vec::new(),
+            warnings: Warnings::new(),
             next_task: 0,
             steps: 0,
             last_progress: 0,
@@ -111,7 +113,7 @@ impl Machine {
             return Ok(false);
         }
         let (files, channels, printed) = (&self.program.files, &mut self.channels, &mut self.printed);
-        let mut world = World { files, memory, channels, printed, fuel: TURN };
+        let mut world = World { files, memory, channels, printed, warnings: &mut self.warnings, fuel: TURN };
         let complete =
             self.tasks[index].take_turn(&self.program.kernels[kernel], &self.codes[kernel], &mut world);
         self.steps += (TURN - world.fuel) as u64;
@@ -121,6 +123,11 @@ impl Machine {
     /// What `printf` has written since the last call.
     pub fn take_printed(&mut self) -> Vec<u8> {
         std::mem::take(&mut self.printed)
+    }
+
+    /// Those since the last call.
+    pub fn take_warnings(&mut self) -> Vec<Diagnostic> {
+        self.warnings.values_mut().filter_map(Option::take).collect()
     }
 
     /// Sends one value into an `io` channel, little-endian.

@@ -111,6 +111,28 @@ fn false_promises_are_found() {
 }
 
 #[test]
+fn a_false_ivdep_on_chip_warns_once() {
+    let warnings = |inner: &str| {
+        let body = format!(
+            r#"memory m0 "a" private 4 element 1 shape [4]
+            loop l0 if v2 for v6:64 below v1 {{"ivdep":[{{}}]}} @2:1 {{
+            loop l1 if v2 for v7:64 below v5 {inner} {{
+            v8:8 = load m0 align 1 v2, v7
+            v9:8 = not v8
+            v10:0 = store m0 align 1 v2, v7, v9
+            }}
+            }}"#
+        );
+        let mut machine = Machine::new(&program(&kernel("\"k\"", &body)), Checks::Source).unwrap();
+        machine.start(0, Launch::task(0, &[0, 9])).unwrap();
+        assert_eq!(machine.advance(&mut Buffers::default(), 1 << 20), Ok(Progress::Finished(0)));
+        machine.take_warnings().iter().map(ToString::to_string).collect::<Vec<_>>()
+    };
+    assert!(matches!(&warnings("")[..], [only] if only.starts_with("k.cl:2:1: warning")));
+    assert!(warnings(r#"{"unroll":"Full"}"#).is_empty());
+}
+
+#[test]
 fn a_deadlock_names_the_depth_that_clears_it() {
     let with_depth = |depth| {
         let send =

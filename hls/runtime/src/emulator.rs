@@ -55,6 +55,10 @@ impl Engine for Emulator {
         self.machine.take_printed()
     }
 
+    fn take_warnings(&mut self) -> Vec<Diagnostic> {
+        self.machine.take_warnings()
+    }
+
     fn feed(&mut self, channel: ChannelId, value: &[u8]) {
         self.machine.feed(channel, value);
     }

@@ -33,6 +33,11 @@ pub trait Engine: Send {
     /// What `printf` has written since the last call.
     fn take_printed(&mut self) -> Vec<u8>;
 
+    /// Those since the last call.
+    fn take_warnings(&mut self) -> Vec<Diagnostic> {
+        Vec::new()
+    }
+
     /// Sends a value into an `io` channel, little-endian.
     fn feed(&mut self, channel: ChannelId, value: &[u8]);
 

@@ -150,6 +150,7 @@ impl Board {
         let began = Instant::now();
         let progress = engine.advance(&mut self.memory);
         print(&engine.take_printed());
+        engine.take_warnings().iter().for_each(crate::tell);
         match engine.cycle() {
             Some(cycle) => NOW.fetch_max(self.time_of(cycle), Ordering::Relaxed),
             None => NOW.fetch_add(began.elapsed().as_nanos() as u64, Ordering::Relaxed),

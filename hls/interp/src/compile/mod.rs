@@ -4,7 +4,8 @@ mod effects;
 mod pure;
 
 use weir_ir::{
-    Diagnostic, Exit, Kernel, Loop, LoopId, MemoryId, OpKind, Order, Place, SecondaryMap, Space, Stmt, Value,
+    Diagnostic, Exit, Kernel, Loop, LoopId, MemoryId, OpKind, Order, Place, SecondaryMap, Space, Stmt,
+    Unroll, Value,
 };
 
 use crate::Checks;
@@ -46,14 +47,27 @@ fn lay_out_memories(kernel: &Kernel, files: &[String], code: &mut Code) -> Resul
     Ok(())
 }
 
-/// The memories that some access reaches at an address that varies. The rest are mere variables.
+/// The memories that some access reaches at an address that varies even after unrolling. The rest
+/// are mere variables.
 fn indexed_memories(kernel: &Kernel) -> SecondaryMap<MemoryId, bool> {
-    let mut indexed = SecondaryMap::new();
-    kernel.walk(|stmt, _| {
-        if let Stmt::Op(value) = stmt
-            && let Some(&Place::OnChip(memory)) = kernel.ops[value].kind.access().map(|access| &access.place)
-        {
-            indexed[memory] |= kernel.constant(kernel.ops[value].args[1]).is_none();
+    let (mut indexed, mut is_fixed) = (SecondaryMap::new(), SecondaryMap::<Value, bool>::new());
+    kernel.walk(|stmt, _| match stmt {
+        Stmt::Loop(id) => {
+            let it = &kernel.loops[id];
+            let is_unrolled = it.pragmas.unroll == Some(Unroll::Full);
+            is_fixed[it.counter] = is_unrolled;
+            it.carried
+                .iter()
+                .for_each(|carried| is_fixed[carried.current] = is_unrolled && is_fixed[carried.init]);
+        }
+        Stmt::Op(value) => {
+            let op = &kernel.ops[value];
+            if let Some(&Place::OnChip(memory)) = op.kind.access().map(|access| &access.place) {
+                indexed[memory] |= !is_fixed[op.args[1]];
+            }
+            let is_computed = !op.args.is_empty() && !op.kind.takes_enable();
+            is_fixed[value] =
+                kernel.constant(value).is_some() || is_computed && op.args.iter().all(|&arg| is_fixed[arg]);
         }
     });
     indexed

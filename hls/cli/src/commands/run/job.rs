@@ -119,6 +119,7 @@ impl JobRun<'_> {
         plan.run(engine, &binary.board.memory, &mut |engine| {
             self.status
                 .set(engine.cycle().map_or("emulating".into(), |cycle| format!("simulating cycle {cycle}")));
+            console::warn(&engine.take_warnings());
             let text = engine.take_printed();
             if !text.is_empty() && !self.arguments.is_suite() {
                 console::out(&text);
@@ -134,7 +135,9 @@ impl JobRun<'_> {
     ) -> std::result::Result<(Outcome, Vec<u8>), Diagnostic> {
         self.status.set("emulating");
         let mut emulator = Emulator::new(&binary.program, Checks::Source, None)?;
-        Ok((plan.run(&mut emulator, &binary.board.memory, &mut |_| {})?, emulator.take_printed()))
+        let outcome = plan
+            .run(&mut emulator, &binary.board.memory, &mut |engine| console::warn(&engine.take_warnings()))?;
+        Ok((outcome, emulator.take_printed()))
     }
 
     fn disagreement(
