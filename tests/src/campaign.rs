@@ -43,11 +43,11 @@ impl Depth {
     }
 
     pub fn check(self, trial: &Trial, wanted: &Contents) -> Result<(), Failure> {
-        let optimised = trial.check_stages(wanted)?;
+        trial.check_stages(wanted)?;
         if self == Self::Stages {
             return Ok(());
         }
-        let design = trial.compile(optimised)?;
+        let design = trial.compile()?;
         match self {
             Self::Rtl => trial.check_rtl(&design, wanted).map(drop),
             Self::Lint => verilog::lint(&design),

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use weir_compiler::{Design, Loaded, Optimised, Options};
+use weir_compiler::{Design, Loaded, Options};
 use weir_ir::{Diagnostic, Program};
 use weir_job::{Job, differences};
 use weir_rtl::manifest::StallKind;
@@ -70,7 +70,7 @@ impl Trial {
     }
 
     /// Interprets the program after each stage.
-    pub fn check_stages(&self, wanted: &Contents) -> Result<Optimised, Failure> {
+    pub fn check_stages(&self, wanted: &Contents) -> Result<(), Failure> {
         let (mut verdict, mut last) = (Ok(()), self.loaded.program.clone());
         let mut watch = |stage, program: &Program| {
             if verdict.is_ok() && *program != last {
@@ -82,12 +82,12 @@ impl Trial {
             weir_compiler::optimise(self.loaded.clone(), &self.settings.options, &mut watch)
                 .map_err(|error| Failure::of_compiler("optimise", &error))
         });
-        verdict.and(optimised)
+        verdict.and(optimised.map(drop))
     }
 
-    pub fn compile(&self, optimised: Optimised) -> Result<Design, Failure> {
+    pub fn compile(&self) -> Result<Design, Failure> {
         guarded("compile", || {
-            weir_compiler::build(optimised, &self.settings.options)
+            weir_compiler::compile_loaded(self.loaded.clone(), &self.settings.options)
                 .map_err(|error| Failure::of_compiler("compile", &error))
         })
     }

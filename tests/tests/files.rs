@@ -60,7 +60,8 @@ fn main() {
 /// Every check short of simulation.
 fn build(path: &Path, flags: &str) -> Result<(Trial, Design, Contents), Failed> {
     let (trial, wanted) = prepare(path, &Settings::from_flags(flags))?;
-    let design = trial.compile(trial.check_stages(&wanted)?)?;
+    trial.check_stages(&wanted)?;
+    let design = trial.compile()?;
     Ok((trial, design, wanted))
 }
 

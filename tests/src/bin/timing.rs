@@ -60,7 +60,7 @@ fn main() -> ExitCode {
 
 fn measure(path: &Path, settings: &Settings, folder: &Path, options: Options) -> Result<Row, Failure> {
     let (trial, wanted) = prepare(path, settings)?;
-    let design = trial.compile(trial.check_stages(&wanted)?)?;
+    let design = trial.compile()?;
     let cycles = trial.check_rtl(&design, &wanted)?.cycles;
     let hardware = Hardware { rtl: design.rtl, manifest: design.manifest, report: design.report };
     let mut files = Files::default();
