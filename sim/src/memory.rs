@@ -19,7 +19,7 @@ pub struct Buffer {
     pub address: u64,
     bytes: NonNull<[u8]>,
     /// What `bytes` points into, unless the host has lent them.
-    _owned: Vec<u8>,
+    owned: Vec<u8>,
     /// The addresses that it keeps from others in every bank.
     rows: Range<u64>,
 }
@@ -105,12 +105,14 @@ impl Memory {
         let interleaved = rows.start * self.layout.interleaved_banks();
         let address = bank.map_or(interleaved, |bank| self.layout.direct_address(bank, rows.start));
         let place = self.buffers.partition_point(|buffer| buffer.address < address);
-        self.buffers.insert(place, Buffer { name: name.to_owned(), address, bytes, _owned: owned, rows });
+        self.buffers.insert(place, Buffer { name: name.to_owned(), address, bytes, owned, rows });
         address
     }
 
-    pub fn free(&mut self, address: u64) {
-        self.buffers.retain(|buffer| buffer.address != address);
+    /// Gives the buffer's bytes, unless they were lent.
+    pub fn free(&mut self, address: u64) -> Vec<u8> {
+        let index = self.buffers.iter().position(|buffer| buffer.address == address);
+        index.map(|index| self.buffers.remove(index).owned).unwrap_or_default()
     }
 
     /// The buffer that holds an address.

@@ -112,3 +112,15 @@ fn a_makefile_for_aoc_builds_and_its_times_are_the_cycles() {
     let refusal = desk.sh("head -c 999 squares.aocx >cut && mv cut squares.aocx && ! ./host");
     assert!(refusal.contains("damaged or cut short"), "{refusal}");
 }
+
+#[test]
+fn io_channels_are_files_in_the_hosts_folder() {
+    let desk = Desk::new();
+    let kernels = r#"channel char in __attribute__((io("kernel_input_ch0"))), out __attribute__((io("kernel_output_ch0")));
+        kernel void produce(global int *a, int n) { for (int i = 0; i < 4; i++) write_channel_intel(out, read_channel_intel(in) - 32); }
+        kernel void consume(global int *a, int n) { for (int i = 0; i < n; i++) a[i] = (i - 100) * (i - 100); }"#;
+    desk.sh("cp \"$HERE\"/../../examples/host/* . && printf weir >kernel_input_ch0");
+    fs::write(desk.path("squares.cl"), kernels).unwrap();
+    desk.sh("make BOARD='p385a_sch_ax115 -literal' && WEIR_DEVICE=emulator ./host");
+    assert_eq!(desk.sh("cat kernel_output_ch0"), "WEIRWEIR");
+}

@@ -10,8 +10,6 @@ use crate::file::{BufferEntry, Element};
 use crate::number::{check_fit, size_of};
 use crate::{Array, Job, Number};
 
-const MAX_BYTES: u64 = 1 << 32;
-
 impl Element {
     fn scalar(self) -> Scalar {
         match self {
@@ -30,6 +28,13 @@ impl Element {
 }
 
 impl BufferEntry {
+    /// About how many bytes it would take, found without making it.
+    pub(crate) fn bytes(&self, job: &Job) -> u64 {
+        let file = self.file.as_ref().and_then(|file| fs::metadata(job.resolve(file)).ok());
+        let element = self.element.map_or(1, |element| size_of(element.scalar()) as u64);
+        file.map_or(0, |file| file.len()).max(self.count.unwrap_or(0).saturating_mul(element))
+    }
+
     pub(crate) fn make(&self, name: &str, job: &Job) -> Result<Array, String> {
         let fillings =
             [self.file.is_some(), self.random.is_some(), self.step.is_some(), self.values.is_some()];
@@ -41,6 +46,9 @@ impl BufferEntry {
                 return Err("a `file` has its own `type` and `count`".into());
             }
             let path = job.resolve(file);
+            if path.exists() && !path.is_file() {
+                return Err(format!("{} is not a regular file", path.display()));
+            }
             let array =
                 fs::read(&path).map_err(|error| error.to_string()).and_then(|npy| Array::from_npy(&npy));
             return array.map_err(|cause| format!("cannot read {}: {cause}", path.display()));
@@ -52,8 +60,7 @@ impl BufferEntry {
             }
             (count, values) => count.or(values).ok_or("give a `count` or `values`")?,
         };
-        let size = count.checked_mul(size_of(scalar) as u64).filter(|&size| size <= MAX_BYTES);
-        let size = size.ok_or("it passes the limit of 4 GiB for a buffer")? as usize;
+        let size = count as usize * size_of(scalar);
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(size).map_err(|_| format!("this machine cannot spare {size} bytes"))?;
         if let Some(mut next) = self.generator(name, scalar, count)? {

@@ -19,9 +19,11 @@ pub use number::Number;
 pub use range::{RangeError, Sizes, group_limit};
 use weir_ir::{Diagnostic, Position};
 
-use crate::file::JobFile;
+use crate::file::{BufferEntry, JobFile, Spanned};
 
 pub const FORMAT: u32 = 1;
+/// Of all buffers together. A run holds them three times over.
+const MAX_BYTES: u64 = 1 << 30;
 
 pub struct Job {
     pub path: PathBuf,
@@ -63,7 +65,9 @@ impl Job {
             Some(format) if *format.get_ref() != FORMAT => {
                 Err(job.refuse(format.span(), format!("this weir reads job files of format {FORMAT}")))
             }
-            _ if job.file.launches.is_empty() => Err(job.refuse(0..0, "the job has no [[launch]]")),
+            _ if job.file.launches.is_empty() && job.file.io.is_empty() => {
+                Err(job.refuse(0..0, "the job has no [[launch]]"))
+            }
             _ => Ok(job),
         }
     }
@@ -100,6 +104,7 @@ impl Job {
     }
 
     pub fn buffers(&self) -> Result<IndexMap<String, Buffer>, Diagnostic> {
+        self.check_size(&self.file.buffers)?;
         let buffers = self.file.buffers.iter().map(|(name, entry)| {
             let refuse = |cause: String| self.refuse(entry.span(), format!("buffer `{name}`: {cause}"));
             if name.is_empty() || name.len() > 200 || name.contains(['/', '\0']) {
@@ -115,6 +120,7 @@ impl Job {
     }
 
     pub fn expectations(&self, buffers: &IndexMap<String, Buffer>) -> Result<Vec<Expectation>, Diagnostic> {
+        self.check_size(&self.file.expect)?;
         let expectations = self.file.expect.iter().map(|(name, entry)| {
             let refuse = |cause: String| self.refuse(entry.span(), format!("expected `{name}`: {cause}"));
             let buffer = buffers.get(name).ok_or_else(|| refuse("there is no such buffer".into()))?;
@@ -131,6 +137,19 @@ impl Job {
             Ok(Expectation { buffer: name.clone(), array, tolerance, at })
         });
         expectations.collect()
+    }
+
+    fn check_size(&self, entries: &IndexMap<String, Spanned<BufferEntry>>) -> Result<(), Diagnostic> {
+        let mut room = MAX_BYTES;
+        for (name, entry) in entries {
+            room = room.checked_sub(entry.get_ref().bytes(self)).ok_or_else(|| {
+                self.refuse(
+                    entry.span(),
+                    format!("buffer `{name}`: it passes the limit of 1 GiB for a job's buffers"),
+                )
+            })?;
+        }
+        Ok(())
     }
 
     /// An error at some bytes of the job's text.

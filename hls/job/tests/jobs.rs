@@ -49,7 +49,7 @@ fn each_mistake_is_named_at_its_place() {
         ("count", "cuont", "3:23: error: unknown field `cuont`"),
         ("step = -2", "step = 20000", "3:5: error: buffer `a`: 40000 is not between -32768 and 32767"),
         ("step = -2", "random = [3, 3]", "3:5: error: buffer `a`: no value is at least 3 and below 3"),
-        ("count = 3", "count = 9000000000", "3:5: error: buffer `a`: it passes the limit of 4 GiB"),
+        ("count = 3", "count = 9000000000", "3:5: error: buffer `a`: it passes the limit of 1 GiB"),
         ("\na =", "\n\"../a\" =", "3:10: error: buffer `../a`: this cannot be the name"),
         ("\"k\"", "\"x\"", "5:10: error: there is no kernel `x`; the source has `k`"),
         ("1000]", "1000]\nlocal = [5, 1]", "7:9: error: groups of [5, 1, 1] do not divide"),

@@ -4,6 +4,7 @@
 mod binary;
 mod emulator;
 mod engine;
+mod io;
 mod output;
 mod record;
 mod runner;
@@ -12,6 +13,7 @@ mod simulator;
 pub use binary::{Binary, Hardware};
 pub use emulator::Emulator;
 pub use engine::{Engine, Progress};
+pub use io::{IoChannel, drain};
 pub use output::{Files, finish_publishing, publish_file};
 pub use record::{LaunchRecord, Record};
 pub use runner::{Outcome, Plan, place_variables};

@@ -1,14 +1,11 @@
 //! Runs a job on an engine.
 
 use weir_boards::GlobalMemory;
-use weir_ir::{ChannelId, Diagnostic, OpKind, Position, Program, Stmt, Variables};
+use weir_ir::{Diagnostic, Position, Program, Variables};
 use weir_job::{Array, Buffer, Expectation, Job, Step, differences};
 use weir_sim::Memory;
 
-use crate::{Engine, Progress, Record};
-
-/// After the last launch, `io` channels get this many of the engine's moments to give their next value.
-const DRAIN_MOMENTS: u32 = 16;
+use crate::{Engine, IoChannel, Progress, Record, drain};
 
 /// A job that fits its program, with its data.
 pub struct Plan {
@@ -21,11 +18,8 @@ pub struct Plan {
 }
 
 struct Stream {
-    id: String,
-    channel: ChannelId,
+    channel: IoChannel,
     buffer: usize,
-    value_bytes: usize,
-    feeds: bool,
     at: Position,
 }
 
@@ -41,17 +35,16 @@ impl Plan {
         let mut streams = Vec::new();
         for (id, name) in &job.file.io {
             let refuse = |cause: String| job.refuse(name.span(), format!("io channel `{id}`: {cause}"));
-            let found = program.channels.iter().find(|(_, channel)| channel.io.as_ref() == Some(id));
-            let (channel, declared) = found.ok_or_else(|| refuse("the source has none of that id".into()))?;
+            let found = IoChannel::all(program).into_iter().find(|channel| channel.id == *id);
+            let channel = found.ok_or_else(|| refuse("the source has none of that id".into()))?;
             let (buffer, _, data) = buffers
                 .get_full(name.get_ref())
                 .ok_or_else(|| refuse(format!("there is no buffer `{name}`")))?;
-            let value_bytes = declared.width.div_ceil(8) as usize;
+            let value_bytes = channel.value_bytes;
             if !data.array.bytes.len().is_multiple_of(value_bytes) {
                 return Err(refuse(format!("`{name}` is no whole number of values of {value_bytes} bytes")));
             }
-            let (feeds, at) = (is_read(program, channel), job.position(name.span()));
-            streams.push(Stream { id: id.clone(), channel, buffer, value_bytes, feeds, at });
+            streams.push(Stream { channel, buffer, at: job.position(name.span()) });
         }
         let expectations = job.expectations(&buffers)?;
         let kernels = program.kernels.iter().map(|kernel| kernel.name.clone()).collect();
@@ -74,9 +67,10 @@ impl Plan {
     ) -> Result<Outcome, Diagnostic> {
         let mut memory = Memory::new(layout.clone());
         let addresses = self.load(&mut memory)?;
-        for stream in self.streams.iter().filter(|stream| stream.feeds) {
-            let values = self.buffers[stream.buffer].1.array.bytes.chunks(stream.value_bytes);
-            values.for_each(|value| engine.feed(stream.channel, value));
+        let (inputs, outputs): (Vec<_>, Vec<_>) =
+            self.streams.iter().partition(|stream| stream.channel.input);
+        for stream in inputs {
+            stream.channel.feed(engine, &self.buffers[stream.buffer].1.array.bytes);
         }
         let mut advance = |engine: &mut dyn Engine, memory: &mut Memory| {
             let progress = engine.advance(memory);
@@ -86,22 +80,23 @@ impl Plan {
         let mut record = self.launch_all(engine, &mut memory, &addresses, &mut advance)?;
         engine.add_counts(&mut record);
 
-        let captures: Vec<_> = self.streams.iter().filter(|stream| !stream.feeds).collect();
-        let mut quiet_moments = if captures.is_empty() { DRAIN_MOMENTS } else { 0 };
-        while quiet_moments < DRAIN_MOMENTS {
-            advance(engine, &mut memory)?;
-            quiet_moments += 1;
-            for stream in &captures {
-                let count = record.captured.entry(stream.id.clone()).or_default();
-                while let Some(value) = engine.capture(stream.channel) {
-                    let address = addresses[stream.buffer] + *count * value.len() as u64;
-                    memory.write(address, &value).map_err(|_| self.overflow(stream, *count))?;
-                    (*count, quiet_moments) = (*count + 1, 0);
+        if !outputs.is_empty() {
+            drain(|| {
+                advance(engine, &mut memory)?;
+                let mut came = false;
+                for stream in &outputs {
+                    let (bytes, size) = (stream.channel.capture(engine), stream.channel.value_bytes as u64);
+                    let count = record.captured.entry(stream.channel.id.clone()).or_default();
+                    let written = memory.write(addresses[stream.buffer] + *count * size, &bytes);
+                    written.map_err(|_| self.overflow(stream))?;
+                    *count += bytes.len() as u64 / size;
+                    came |= !bytes.is_empty();
                 }
-            }
+                Ok(came)
+            })?;
         }
         let result = |((name, buffer), &address): (&(String, Buffer), &u64)| {
-            (name.clone(), buffer.array.with_bytes(memory.tail(address).to_vec()))
+            (name.clone(), buffer.array.with_bytes(memory.free(address)))
         };
         Ok(Outcome { buffers: self.buffers.iter().zip(&addresses).map(result).collect(), record })
     }
@@ -159,8 +154,9 @@ impl Plan {
         Ok(Record::new(&spans))
     }
 
-    fn overflow(&self, stream: &Stream, count: u64) -> Diagnostic {
-        let (id, name) = (&stream.id, &self.buffers[stream.buffer].0);
+    fn overflow(&self, stream: &Stream) -> Diagnostic {
+        let (id, (name, buffer)) = (&stream.channel.id, &self.buffers[stream.buffer]);
+        let count = buffer.array.bytes.len() / stream.channel.value_bytes;
         Diagnostic::error(
             stream.at.clone(),
             format!("io channel `{id}` sends more than the {count} values of `{name}`"),
@@ -174,15 +170,4 @@ pub fn place_variables(variables: &Variables, memory: &mut Memory) -> Result<u64
     let address = address.map_err(|cause| crate::error(format!("the {}: {cause}", Variables::NAME)))?;
     memory.tail_mut(address).copy_from_slice(&variables.contents(address));
     Ok(address)
-}
-
-fn is_read(program: &Program, wanted: ChannelId) -> bool {
-    let mut found = false;
-    for kernel in &program.kernels {
-        kernel.walk(|stmt, _| {
-            let Stmt::Op(op) = stmt else { return };
-            found |= matches!(kernel.ops[op].kind, OpKind::ChannelRead { channel, .. } if channel == wanted);
-        });
-    }
-    found
 }

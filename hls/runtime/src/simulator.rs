@@ -18,8 +18,10 @@ pub struct Simulator {
     streams: SecondaryMap<ChannelId, Option<usize>>,
     channel_bytes: SecondaryMap<ChannelId, usize>,
     kernels: Vec<(String, Position)>,
+    emulator_knows_more: bool,
+    has_channels: bool,
     /// What waited when the design last stood still.
-    waits: Option<Vec<(String, Probe)>>,
+    waits: Vec<(String, Probe)>,
 }
 
 impl Simulator {
@@ -40,23 +42,34 @@ impl Simulator {
         let kernels =
             program.kernels.iter().map(|kernel| (kernel.name.clone(), kernel.span.position(&program.files)));
         let simulation = simulation.map_err(|error| explain_build(&error))?;
-        Ok(Self { simulation, streams, channel_bytes, kernels: kernels.collect(), waits: None })
+        Ok(Self {
+            simulation,
+            streams,
+            channel_bytes,
+            kernels: kernels.collect(),
+            waits: Vec::new(),
+            emulator_knows_more: false,
+            has_channels: !program.channels.is_empty(),
+        })
     }
 
-    pub fn has_hung(&self) -> bool {
-        self.waits.is_some()
+    /// Whether it has failed in a way of which the emulator can tell more: the line of a stray write,
+    /// or which kernels wait for each other and what depth would free them.
+    pub fn emulator_knows_more(&self) -> bool {
+        self.emulator_knows_more
     }
 
     fn stream(&mut self, channel: ChannelId) -> Option<&mut VecDeque<Vec<u8>>> {
         Some(self.simulation.stream(self.streams[channel]?))
     }
 
-    fn explain(&self, fault: Fault, memory: &Memory) -> Diagnostic {
+    fn explain(&mut self, fault: Fault, memory: &Memory) -> Diagnostic {
         match fault {
             Fault::Trap { kernel, trap } => {
                 Diagnostic::error(position(&trap), format!("kernel `{kernel}` stops here: {}", trap.message))
             }
             Fault::WriteOutside { kernels, at } => {
+                self.emulator_knows_more = true;
                 let names = if kernels.is_empty() {
                     "a kernel".into()
                 } else {
@@ -65,7 +78,7 @@ impl Simulator {
                 let suspect = self.kernels.iter().find(|(name, _)| kernels.contains(name));
                 let report = error(format!("{names} writes outside every buffer, {}", memory.describe(at)));
                 Diagnostic { at: suspect.map(|(_, at)| at.clone()), ..report }
-                    .with_help("the emulator names the line: --emulate, or WEIR_DEVICE=emulator")
+                    .with_help("the emulator names the line")
             }
             Fault::CycleLimit(limit) => error(format!("the run has not ended after {limit} cycles")),
             Fault::Design(cause) => Diagnostic::bug(format!("in cycle {}, {cause}", self.simulation.cycle())),
@@ -89,7 +102,7 @@ impl Engine for Simulator {
                 Event::Finished(run) => Progress::Finished { id: run.id, cycles: Some([run.start, run.end]) },
                 Event::Paused => Progress::Paused,
                 Event::Stuck(waits) => {
-                    self.waits = Some(waits);
+                    self.waits = waits;
                     Progress::Still
                 }
             },
@@ -101,7 +114,8 @@ impl Engine for Simulator {
             error(format!("the run hangs: nothing moves any more at cycle {}", self.simulation.cycle()));
         let describe =
             |(kernel, wait): &(String, Probe)| format!("{}: `{kernel}` {}", wait.position, wait.message);
-        let waits = self.waits.as_deref().unwrap_or_default();
+        let waits = &self.waits;
+        self.emulator_knows_more = self.has_channels;
         let mut help: Vec<String> = waits.iter().map(describe).collect();
         help.dedup();
         Diagnostic { at: waits.first().map(|(_, wait)| position(wait)), help, ..report }

@@ -33,7 +33,7 @@ fn a_stray_write_names_its_kernel_and_the_nearest_buffer() {
     desk.expect(
         "weir run copy.toml --literal",
         1,
-        &["kernel `copy` writes outside", "byte 16 of the nearest, `to`"],
+        &["copy.cl:3:", "kernel `copy` writes outside", "byte 16 of the nearest, `to`"],
     );
     desk.expect("weir run copy.toml --emulate", 1, &["copy.cl:3:", "byte 16 of the nearest, `to`"]);
 }

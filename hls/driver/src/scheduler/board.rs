@@ -6,9 +6,10 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use weir_ir::Diagnostic;
-use weir_runtime::{Checks, Emulator, Engine, Progress, Simulator, error, place_variables};
+use weir_runtime::{Checks, Emulator, Engine, Progress, Simulator, drain, error, place_variables};
 use weir_sim::Memory;
 
+use super::io::Outputs;
 use super::replay::Replay;
 use super::{Launch, NOW, now};
 use crate::event::Event;
@@ -23,6 +24,7 @@ pub struct Board {
     /// There is none once the board is closed.
     engine: Option<Box<dyn Engine>>,
     memory: Memory,
+    outputs: Outputs,
     lent: Vec<Lent>,
     /// The address of the program's variables.
     variables: Option<u64>,
@@ -51,7 +53,7 @@ impl Board {
     pub fn new(image: &Arc<Image>, device: &Device) -> Result<Self, Diagnostic> {
         let binary = &image.binary;
         let Device { stall_seed, max_cycles, .. } = *device;
-        let engine: Box<dyn Engine> = match binary.hardware.as_ref().filter(|_| !device.emulates) {
+        let mut engine: Box<dyn Engine> = match binary.hardware.as_ref().filter(|_| !device.emulates) {
             Some(hardware) => {
                 let options = weir_sim::Options { stall_seed, max_cycles, trace: device.trace.clone() };
                 Box::new(Simulator::new(&binary.program, hardware, &binary.target(), &options)?)
@@ -67,6 +69,7 @@ impl Board {
                 .then(|| place_variables(variables, &mut memory))
                 .transpose()?,
             image: Arc::downgrade(image),
+            outputs: Outputs::open(&binary.program, &mut *engine)?,
             engine: Some(engine),
             memory,
             lent: Vec::new(),
@@ -149,6 +152,13 @@ impl Board {
         let Some(engine) = self.engine.as_mut().filter(|_| can_move) else { return Ok(None) };
         let began = Instant::now();
         let progress = engine.advance(&mut self.memory);
+        self.outputs.write(&mut **engine)?;
+        if matches!(progress, Ok(Progress::Finished { .. }))
+            && self.running.len() == 1
+            && !self.outputs.is_empty()
+        {
+            drain(|| engine.advance(&mut self.memory).and_then(|_| self.outputs.write(&mut **engine)))?;
+        }
         print(&engine.take_printed());
         engine.take_warnings().iter().for_each(crate::tell);
         match engine.cycle() {

@@ -4,6 +4,7 @@
 //! that are enqueued together so start together, and take the same cycles in each run.
 
 mod board;
+mod io;
 mod replay;
 mod worker;
 

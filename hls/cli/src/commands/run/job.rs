@@ -97,15 +97,13 @@ impl JobRun<'_> {
         self.status.set("building the simulation");
         let mut simulator = Simulator::new(&binary.program, hardware, &binary.target(), &options)?;
         let outcome = self.watch(plan, binary, &mut simulator);
-        let hung = simulator.has_hung();
+        let wants_cause = simulator.emulator_knows_more();
         drop(simulator);
         match (trace.and_then(|file| fs::read(file).ok()), &outcome) {
             (Some(waveform), Ok(_)) => files.add(TRACE, waveform),
             (Some(waveform), Err(_)) => publish_file(&self.folder.join(TRACE), &waveform)?,
             (None, _) => {}
         }
-        // The emulator can tell which kernels wait for each other, and what depth would free them.
-        let wants_cause = hung && !binary.program.channels.is_empty();
         let cause = wants_cause.then(|| self.emulate_quietly(plan, binary).err()).flatten();
         Ok(outcome.map_err(|symptom| cause.unwrap_or(symptom))?)
     }

@@ -135,7 +135,10 @@ impl Arguments {
         }
         match &result {
             Ok(cycles) => {
-                let how = cycles.map_or("emulated".into(), |cycles| format!("{cycles} cycles"));
+                let how = cycles
+                    .map_or(if self.emulate { "emulated" } else { "simulated" }.into(), |cycles| {
+                        format!("{cycles} cycles")
+                    });
                 let checked = if self.check { ", equal to the emulator" } else { "" };
                 console::out(format!("{name}: ok, {how}{checked} ({seconds:.1} s)\n"));
             }
