@@ -7,7 +7,7 @@ use serde::Serialize;
 use weir_ir::{MemoryAttributes, Storage};
 use weir_runtime::file_error;
 
-use crate::{Array, Design, Figures, Result, worker};
+use crate::{Array, Design, Figures, Measurement, Result, worker};
 
 /// Cycles that differ by less than this count as equal.
 const NOISE: f64 = 1.01;
@@ -29,6 +29,8 @@ pub struct Point {
     pub figures: Figures,
     /// No other plan is both as fast and as small.
     pub best_trade_off: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub measured: Option<Measurement>,
 }
 
 impl Design {
@@ -53,7 +55,9 @@ impl Design {
     fn candidates(&self, array: &Array) -> Result<Vec<MemoryAttributes>> {
         // Any attribute keeps the earlier stages from changing the array, as those of each plan will.
         let pinned = MemoryAttributes { storage: Some(Storage::AnyRam), ..MemoryAttributes::default() };
-        let program = weir_compiler::optimise(self.loaded_with(array, &pinned), &self.options, &mut |_, _| {})?.unmapped;
+        let program =
+            weir_compiler::optimise(self.loaded_with(array, &pinned), &self.options, &mut |_, _| {})?
+                .unmapped;
         let kernel = &program.kernels[array.kernel_index];
         let Some(id) = array.id_in(kernel) else { return Ok(Vec::new()) };
         let candidates = weir_memory::sweep(kernel, &program.files, &self.options.target, id)?;
@@ -77,6 +81,7 @@ impl Design {
             rams: memory.map_or(0, |memory| memory.rams),
             figures: evaluation.figures.clone(),
             best_trade_off: false,
+            measured: None,
         })
     }
 }
@@ -100,9 +105,11 @@ fn rank(points: &mut [Point]) {
 /// For a terminal.
 pub fn table(points: &[Point]) -> String {
     let header =
-        ["", "II", "cycles", "stalls", "RAMs", "LUTs", "registers", "banks", "attributes"].map(String::from);
+        ["", "II", "cycles", "measured", "stalls", "RAMs", "LUTs", "registers", "banks", "attributes"];
+    let header = header.map(String::from);
     let row = |point: &Point| {
         let Figures { ii, cycles, stalls, design_area: area, .. } = point.figures;
+        let measured = point.measured.as_ref().map(|it| it.cycles.to_string()).unwrap_or_default();
         let attributes = match (point.attributes.as_str(), point.as_written) {
             ("", true) => "none: weir's choice, as written".to_owned(),
             ("", false) => "none: weir's choice".to_owned(),
@@ -113,12 +120,24 @@ pub fn table(points: &[Point]) -> String {
             [ii.into(), stalls, area.rams, area.luts, area.ffs, point.banks].map(|number| number.to_string());
         let mark = if point.best_trade_off { "*" } else { "" };
         let doubt = if point.figures.depends_on_data.is_some() { "~" } else { "" };
-        [mark.to_owned(), ii, format!("{doubt}{cycles}"), stalls, rams, luts, ffs, banks, attributes]
+        [
+            mark.to_owned(),
+            ii,
+            format!("{doubt}{cycles}"),
+            measured,
+            stalls,
+            rams,
+            luts,
+            ffs,
+            banks,
+            attributes,
+        ]
     };
     let rows: Vec<_> = [header].into_iter().chain(points.iter().map(row)).collect();
+    let is_used = |column: usize| rows[1..].iter().any(|row| !row[column].is_empty());
     let mut text = String::new();
     for [numbers @ .., attributes] in &rows {
-        for (column, cell) in numbers.iter().enumerate() {
+        for (column, cell) in numbers.iter().enumerate().filter(|&(column, _)| is_used(column)) {
             let width = rows.iter().map(|row| row[column].len()).max().unwrap_or(0);
             let _ = write!(text, "{cell:>width$}  ");
         }

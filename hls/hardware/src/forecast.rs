@@ -3,13 +3,16 @@
 use cranelift_entity::SecondaryMap;
 use weir_ir::LoopId;
 
-use crate::graph::{LevelId, ROOT};
+use crate::cluster::ClusterId;
+use crate::graph::{Kind, LevelId, LinkKind, NodeId};
 use crate::pace::{Guess, Pace};
 use crate::plan::Plan;
 
 const GUESS: Guess = Guess { trips: 64, ignores_counts: false, hits: true };
 /// From the start bit to the first iteration, and from the last to the interrupt.
 const CONTROL_CYCLES: f64 = 10.0;
+/// For the last words to leave a store unit.
+const DRAIN_CYCLES: u32 = 30;
 
 /// One launch of a kernel.
 #[derive(Clone, Debug, Default)]
@@ -21,16 +24,22 @@ pub struct Workload {
 
 pub fn cycles(plan: &Plan, workload: &Workload) -> u64 {
     let runs = |_: &Pace, level, _: &_| plan.graph.levels[level].interleaving.runs;
-    let mut pace = Pace::with_counts(plan, GUESS, workload.trips.clone(), runs);
-    (iteration(plan, &mut pace, ROOT) + CONTROL_CYCLES).round() as u64
-}
-
-/// To the end of all that one iteration starts: nothing waits for a loop that gives no result.
-fn iteration(plan: &Plan, pace: &mut Pace, level: LevelId) -> f64 {
-    let own = pace.latency(level);
-    let run = |inner| {
-        let before_last = (pace.trips(inner) - 1.0) * pace.rates[inner].run_period();
-        pace.entry(inner) + before_last + iteration(plan, pace, inner)
+    let pace = Pace::with_counts(plan, GUESS, workload.trips.clone(), runs);
+    // From each level's first iteration to its last.
+    let mut spans = SecondaryMap::<LevelId, f64>::new();
+    for (level, data) in plan.graph.levels.iter() {
+        let Some(parent) = data.parent else { continue };
+        spans[level] = spans[parent] + (pace.trips(level) - 1.0) * pace.rates[level].run_period();
+    }
+    let end = |(id, first): (ClusterId, f64)| {
+        let cluster = &plan.clusters.all[id];
+        let node_end = |&node: &NodeId| match plan.graph.nodes[node].kind {
+            Kind::Send(link) if matches!(plan.graph.links[link].kind, LinkKind::Store(_)) => {
+                plan.end(node) + DRAIN_CYCLES
+            }
+            _ => plan.end(node),
+        };
+        first + spans[cluster.level] + f64::from(cluster.nodes.iter().map(node_end).max().unwrap_or(0))
     };
-    plan.graph.children(level).map(run).fold(own, f64::max)
+    (pace.first_times().map(end).fold(0.0, f64::max) + CONTROL_CYCLES).round() as u64
 }

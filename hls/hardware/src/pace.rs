@@ -8,7 +8,7 @@ use weir_ir::LoopId;
 use weir_rtl::fifo::REORDER_LATENCY;
 
 use crate::cluster::ClusterId;
-use crate::graph::{Kind, LevelId, LinkId, LinkKind, NodeId, Reach};
+use crate::graph::{Kind, LevelId, LinkId, LinkKind, NodeId, ROOT, Reach};
 use crate::lower::FLAG;
 use crate::plan::Plan;
 use crate::queues::Queue;
@@ -192,6 +192,14 @@ impl<'p> Pace<'p> {
             ways.insert(to, longest);
         }
         ways[&to].map(|(cycles, _)| cycles)
+    }
+
+    /// When each cluster first sees an iteration, from the launch. No cache has anything yet.
+    pub fn first_times(mut self) -> impl Iterator<Item = (ClusterId, f64)> + use<'p> {
+        self.guess.hits = false;
+        let clusters = &self.plan.clusters;
+        let mut ways = Ways::from([(clusters.home(self.plan.graph.levels[ROOT].head), Some((0.0, None)))]);
+        clusters.all.keys().map(move |id| (id, self.way(id, &mut ways).unwrap_or(0.0)))
     }
 
     /// The cycles from the head of its level to a cluster. An inner loop is taken to begin only once

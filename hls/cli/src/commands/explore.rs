@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use weir_explorer::{Server, Subject};
 
 use crate::build::BuildFlags;
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::{console, reproducer};
 
 #[derive(clap::Args)]
@@ -22,6 +22,9 @@ pub struct Arguments {
     /// List them as a JSON array
     #[arg(long, requires = "sweep")]
     json: bool,
+    /// Also run the job on each plan in Verilator
+    #[arg(long, requires = "sweep")]
+    measure: bool,
     /// The port on 127.0.0.1 [default: any that is free]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
@@ -36,7 +39,7 @@ pub fn run(arguments: &Arguments) -> Result {
     reproducer::note_inputs([&arguments.file].into_iter().chain(&arguments.job));
     let subject = Subject::new(&arguments.file, arguments.job.as_deref(), arguments.build.options()?)?;
     if let Some(name) = &arguments.sweep {
-        return sweep(&subject, name, arguments.json);
+        return sweep(&subject, name, arguments);
     }
     let server = Server::new(subject, arguments.port.unwrap_or(0))?;
     console::out(format!("{}\n", server.url()));
@@ -48,18 +51,26 @@ pub fn run(arguments: &Arguments) -> Result {
     Ok(())
 }
 
-fn sweep(subject: &Subject, name: &str, json: bool) -> Result {
+fn sweep(subject: &Subject, name: &str, arguments: &Arguments) -> Result {
     let design = subject.load()?;
     let array = design.array(name)?;
     let points = console::with_status(name, |status| {
         status.set("compiling each plan");
-        design.sweep(array)
+        let mut points = design.sweep(array)?;
+        let count = points.len();
+        for (done, point) in points.iter_mut().enumerate().filter(|_| arguments.measure) {
+            status.set(format!("simulating plan {} of {count}", done + 1));
+            point.measured = Some(design.measure(array, &point.settings)?);
+        }
+        Result::Ok(points)
     })?;
-    console::out(match json {
+    console::out(match arguments.json {
         true => serde_json::to_string_pretty(&points).expect("a point has only strings as keys") + "\n",
         false => weir_explorer::table(&points),
     });
-    Ok(())
+    Failure::if_any(
+        points.into_iter().flat_map(|point| point.measured).flat_map(|it| it.mismatches).collect(),
+    )
 }
 
 /// Where there is no desktop, the printed address is enough.

@@ -8,7 +8,7 @@ const NAMES: &str = "register memory numbanks bankwidth bank_bits singlepump dou
     numwriteports numports_readonly_writeonly max_replicates simple_dual_port simple_dual_port_memory \
     private_copies max_concurrency merge force_pow2_depth weir_bank weir_skew weir_xor weir_true_dual_port";
 
-pub fn is_memory_attribute(token: &Token) -> bool {
+fn is_memory_attribute(token: &Token) -> bool {
     let bare = token.text.strip_prefix(b"__").and_then(|name| name.strip_suffix(b"__")).unwrap_or(token.text);
     NAMES.split_whitespace().any(|name| name.as_bytes() == bare)
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use weir_compiler::Macro;
 
-use super::lists::is_memory_attribute;
+use super::lists::{has_memory_item, memory_lists};
 use super::tokens::{self, Token, closing, extent, split_at_commas};
 
 pub struct Macros<'a> {
@@ -33,11 +33,7 @@ impl<'a> Macros<'a> {
         let by_name: HashMap<_, _> = macros.filter_map(Definition::new).map(|it| (it.name(), it)).collect();
         let mut carriers = HashSet::new();
         loop {
-            let carries = |it: &&Definition| {
-                it.tokens[it.body..]
-                    .iter()
-                    .any(|token| is_memory_attribute(token) || carriers.contains(token.text))
-            };
+            let carries = |it: &&Definition| leads_to_attribute(&it.tokens[it.body..], &carriers);
             let found: HashSet<_> = by_name.values().filter(carries).map(Definition::name).collect();
             if found.len() == carriers.len() {
                 return Self { by_name, carriers };
@@ -50,13 +46,20 @@ impl<'a> Macros<'a> {
         let at = |start: usize| {
             let definition = self.by_name.get(tokens[start].text)?;
             let last = if definition.body > 1 { closing(tokens, start + 1)? } else { start };
-            let mut parts = tokens[start..=last].iter();
             // `ATTRIBUTE(numbanks(2))` has its attribute in an argument.
-            let carries = parts.any(|token| self.carriers.contains(token.text) || is_memory_attribute(token));
+            let arguments = tokens.get(start + 2..last).unwrap_or_default();
+            let carries =
+                self.carriers.contains(tokens[start].text) || leads_to_attribute(arguments, &self.carriers);
             carries.then_some(Use { definition, tokens: start..last + 1 })
         };
         (0..tokens.len()).filter_map(at).collect()
     }
+}
+
+fn leads_to_attribute(tokens: &[Token], carriers: &HashSet<&[u8]>) -> bool {
+    has_memory_item(tokens, 0..tokens.len())
+        || !memory_lists(tokens).is_empty()
+        || tokens.iter().any(|token| carriers.contains(token.text))
 }
 
 impl<'a> Definition<'a> {

@@ -3,6 +3,8 @@
 mod declaration;
 mod lists;
 mod macros;
+#[cfg(test)]
+mod tests;
 mod tokens;
 
 use std::fs;

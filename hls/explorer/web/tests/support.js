@@ -43,7 +43,10 @@ export function weir(folder, ...words) {
 
 /** Gives the page's address. @param {Pick<Test, "after">} test @param {string} folder @param {string[]} words */
 export async function serve(test, folder, ...words) {
-  const server = spawn(WEIR, ["explore", "--no-open", ...words], { cwd: folder, stdio: ["ignore", "pipe", "ignore"] });
+  const server = spawn(WEIR, ["explore", "--no-open", ...words], {
+    cwd: folder,
+    stdio: ["ignore", "pipe", "ignore"],
+  });
   test.after(() => server.kill());
   const [line] = await Promise.race([once(server.stdout, "data"), once(server, "exit")]);
   assert.match(`${line}`, /^http:\/\/127\.0\.0\.1:\d+\/\n$/);
@@ -60,7 +63,10 @@ export async function openPage(test, browser, url) {
   const faults = [];
   page.setDefaultTimeout(PATIENCE_MILLISECONDS);
   page.on("pageerror", (error) => faults.push(`${error}`));
-  page.on("console", (message) => message.text().includes("Content Security Policy") && faults.push(message.text()));
+  page.on(
+    "console",
+    (message) => message.text().includes("Content Security Policy") && faults.push(message.text()),
+  );
   page.on("request", (request) => request.url().startsWith(url) || faults.push(`fetched ${request.url()}`));
   test.after(async () => {
     await page.close();
