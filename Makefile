@@ -4,6 +4,8 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 RUN_PACKAGES := clang-19 libllvm19 libclc-19 verilator g++ zlib1g-dev ocl-icd-opencl-dev
 BUILD_PACKAGES := $(RUN_PACKAGES) llvm-19-dev libclang-19-dev libpolly-19-dev libzstd-dev cmake
 TEST_PACKAGES := $(BUILD_PACKAGES) iverilog yosys pocl-opencl-icd python3-pyopencl flake8 mypy clinfo clang-format-19 shellcheck
+TEST_PACKAGES += chromium $(if $(shell command -v npm),,npm)
+WEB := hls/explorer/web
 
 # Installs those of the packages that are missing.
 define install_packages
@@ -21,7 +23,7 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 DEB = target/weir_$(VERSION)_$(shell dpkg --print-architecture).deb
 
 .PHONY: install install-files deb check-install piglit
-.PHONY: build build-packages test-packages demo test test-builtins lint prove bench limits fuzz-readers fuzz
+.PHONY: build build-packages test-packages demo test test-pages test-builtins test-forecasts lint prove bench limits fuzz-readers fuzz
 
 build:
 	$(CARGO) build --locked --release
@@ -39,6 +41,20 @@ demo: build-packages
 test:
 	$(CARGO) build --locked --workspace
 	$(CARGO) test --locked --workspace
+	$(MAKE) test-pages
+
+$(WEB)/node_modules: $(WEB)/package-lock.json
+	cd $(WEB) && npm ci --no-audit --no-fund
+
+# Drives the explorer and report.html in Chromium.
+test-pages: $(WEB)/node_modules
+	$(CARGO) build --locked --workspace
+	cd $(WEB) && npm test
+
+# Simulates every plan of three sweeps, and compares the cycles with their estimates.
+test-forecasts:
+	$(CARGO) build --locked --workspace
+	WEIR_ALL_PLANS=1 $(CARGO) test --locked --workspace --test sweeps -- --nocapture predicted
 
 # Every length of vector in the interpreter, and every scalar function in Verilator.
 test-builtins:
@@ -48,7 +64,8 @@ test-builtins:
 prove:
 	$(MAKE) -C rtl-templates/proofs
 
-lint:
+lint: $(WEB)/node_modules
+	cd $(WEB) && npm run lint
 	clang-format-19 --dry-run -Werror sim/verilator-sys/cpp/* hls/llvm/library/* hls/frontend/include/* \
 	  examples/host/*.c hls/driver/tests/*.c
 	shellcheck .ci/run tests/readers/fuzz.sh packaging/*.sh hls/driver/piglit.sh

@@ -12,7 +12,7 @@ const GUESS: Guess = Guess { trips: 64, ignores_counts: false, hits: true };
 /// From the start bit to the first iteration, and from the last to the interrupt.
 const CONTROL_CYCLES: f64 = 10.0;
 /// For the last words to leave a store unit.
-const DRAIN_CYCLES: u32 = 30;
+const DRAIN_CYCLES: u32 = 52;
 
 /// One launch of a kernel.
 #[derive(Clone, Debug, Default)]
