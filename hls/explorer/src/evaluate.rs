@@ -15,6 +15,8 @@ use crate::{Array, Design, Result};
 
 /// When more are kept, all are forgotten.
 const MOST_EVALUATIONS: usize = 512;
+/// Where global memory is busy for more of a launch than this, the order of its bursts begins to tell.
+const BUSY_SHARE: f64 = 0.6;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Evaluation {
@@ -25,6 +27,8 @@ pub struct Evaluation {
     pub memory: Option<Memory>,
     /// The bodies that access the array, the busiest first.
     pub bodies: Vec<Body>,
+    /// The keys of all the arrays whose accesses collide in this design.
+    pub colliding: Vec<String>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -89,19 +93,27 @@ impl Design {
 
     fn evaluate_anew(&self, array: &Array, attributes: &MemoryAttributes) -> Result<Evaluation> {
         let mut profiled = None;
-        let design = weir_compiler::compile_for(self.loaded_with(array, attributes), &self.options, &mut |program| {
-            let profile = self.profiles.of(program, self.job.as_ref(), &self.options.target);
-            let workloads = self.launches(array, &profile).iter().map(|it| it.workload(program)).collect();
-            profiled = Some((program.clone(), profile));
-            workloads
-        })?;
-        let (program, profile) = profiled.ok_or_else(|| Diagnostic::bug("the compiler asked for no workload"))?;
+        let design =
+            weir_compiler::compile_for(self.loaded_with(array, attributes), &self.options, &mut |program| {
+                let profile = self.profiles.of(program, self.job.as_ref(), &self.options.target);
+                let workloads =
+                    self.launches(array, &profile).iter().map(|it| it.workload(program)).collect();
+                profiled = Some((program.clone(), profile));
+                workloads
+            })?;
+        let (program, profile) =
+            profiled.ok_or_else(|| Diagnostic::bug("the compiler asked for no workload"))?;
         let launches = self.launches(array, &profile);
 
         let (report, memory) = (&design.report, array.plan_in(&design.report));
         let outcome = Outcome { array, program: &program, profile: &profile, report };
         let bodies = memory.map(|memory| outcome.bodies(memory)).unwrap_or_default();
         let by_data = launches.iter().find_map(|counts| profile.dependent[counts.kernel].timing);
+        let traffic = launches.iter().map(|counts| profile.traffic[counts.kernel].cycles(counts));
+        let paces: Vec<_> = design.cycles.iter().copied().zip(traffic).collect();
+        let is_busy = paces.iter().any(|&(own, traffic)| traffic as f64 > BUSY_SHARE * own as f64);
+        let by_data =
+            by_data.or(is_busy.then_some("global memory sets the pace, and the addresses decide its speed"));
         let unfinished =
             profile.unfinished.as_ref().map(|cause| format!("trip counts are guessed, as {cause}"));
         let figures = Figures {
@@ -109,7 +121,7 @@ impl Design {
                 .iter()
                 .find(|body| body.line.is_some())
                 .map_or_else(|| outcome.busiest_ii(), |body| body.ii),
-            cycles: self.end_of_last(&design.cycles),
+            cycles: self.end_of_last(paces.iter().map(|&(own, traffic)| own.max(traffic))),
             assumed_size: profile.assumed,
             depends_on_data: unfinished.or(by_data.map(str::to_owned)),
             stalls: memory.map_or(0, |memory| stalls(memory, &bodies)),
@@ -118,8 +130,10 @@ impl Design {
             design_area: report.area,
             device_share: mean_share(report.area, report.available),
         };
+        let collides = |it: &&Array| it.plan_in(report).is_some_and(|memory| !memory.conflict_free);
+        let colliding = self.arrays.iter().filter(collides).map(|it| it.key.clone()).collect();
         let (attributes, memory) = (weir_memory::spell(attributes), memory.cloned());
-        Ok(Evaluation { attributes, figures, memory, bodies, warnings: design.warnings })
+        Ok(Evaluation { attributes, figures, memory, bodies, colliding, warnings: design.warnings })
     }
 
     fn launches(&self, array: &Array, profile: &Profile) -> Vec<Counts> {
@@ -131,10 +145,10 @@ impl Design {
     }
 
     /// A launch waits for those that the job puts before it, and for its kernel.
-    fn end_of_last(&self, cycles: &[u64]) -> u64 {
-        let Some(plan) = &self.job else { return cycles.iter().sum() };
+    fn end_of_last(&self, cycles: impl Iterator<Item = u64>) -> u64 {
+        let Some(plan) = &self.job else { return cycles.sum() };
         let (mut ends, mut busy_until) = (Vec::<u64>::new(), HashMap::new());
-        for (step, &cycles) in plan.steps.iter().zip(cycles) {
+        for (step, cycles) in plan.steps.iter().zip(cycles) {
             let free = busy_until.entry(step.kernel).or_default();
             *free = step.after.iter().map(|&other| ends[other]).fold(*free, u64::max).saturating_add(cycles);
             ends.push(*free);

@@ -61,6 +61,16 @@ fn cycles_are_predicted_for_the_tutorial() {
 }
 
 #[test]
+fn a_kernel_that_waits_for_global_memory_is_marked() {
+    let design = load(&repository("tests/bench/transpose.toml"));
+    let array = design.array("tile").unwrap();
+    let figures = design.evaluate(array, &array.attributes).unwrap().figures.clone();
+    assert!(figures.depends_on_data.unwrap().contains("global memory"));
+    // Two buffers of 4,096 beats each.
+    assert!(figures.cycles >= 8192, "{}", figures.cycles);
+}
+
+#[test]
 fn each_best_trade_off_compiles_to_its_figures() {
     let source = repository("tests/cases/memory/explorer_demo.cl");
     let design = load(&source);

@@ -168,6 +168,7 @@ type Evaluation = {
   figures: Figures;
   memory: Memory | null;
   bodies: LoopBody[];
+  colliding: string[];
   warnings: Diagnostic[];
 };
 

@@ -18,6 +18,8 @@ pub struct Declaration<'a> {
     pub text: &'a [u8],
     pub line: u32,
     pub name: &'a str,
+    /// It is a `__local` argument of a kernel.
+    pub is_parameter: bool,
     pub macros: Macros<'a>,
     /// The contents of the other files, which may use its macros.
     pub others: &'a [Vec<u8>],
@@ -45,11 +47,19 @@ impl Declaration<'_> {
         Ok(splice(self.text, extent(statement), &self.edit_statement(&expanded, new)?))
     }
 
-    /// Up to its semicolon, and without it.
+    /// Up to its semicolon, or for a parameter its comma, and without that.
     fn statement<'t, 's>(&self, tokens: &'t [Token<'s>]) -> Option<&'t [Token<'s>]> {
         let on_line =
             |token: &Token| token.line == self.line && token.directive.is_none() && token.is(self.name);
         let name = tokens.iter().position(on_line)?;
+        if self.is_parameter {
+            let (open, close) =
+                (0..name).rev().find_map(|it| Some((it, closing(tokens, it).filter(|&end| end > name)?)))?;
+            return split_at_commas(tokens, open + 1..close)
+                .into_iter()
+                .find(|it| it.contains(&name))
+                .map(|it| &tokens[it]);
+        }
         let ends_earlier = |index: usize| {
             let token = &tokens[index];
             let ends_initialiser = token.is("}") && tokens[index + 1].is(",");

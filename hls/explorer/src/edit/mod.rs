@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Serialize;
-use weir_ir::{Diagnostic, MemoryAttributes};
+use weir_ir::{Diagnostic, MemoryAttributes, ParamKind};
 use weir_runtime::{error, file_error};
 
 use self::declaration::Declaration;
@@ -69,7 +69,11 @@ impl Change {
         let earlier =
             design.survey.macros.iter().filter(|it| it.file.as_ref() != Some(file) || it.line < at.line);
         let (line, name, macros) = (at.line, &*array.name, Macros::new(earlier));
-        let declaration = Declaration { file, text: &before, line, name, macros, others: &others };
+        let params = &design.program.kernels[array.kernel_index].params;
+        let is_parameter =
+            params.iter().any(|it| it.name == name && matches!(it.kind, ParamKind::Local { .. }));
+        let declaration =
+            Declaration { file, text: &before, line, name, is_parameter, macros, others: &others };
         let after =
             declaration.with_attributes(&weir_memory::spell(attributes)).map_err(|cause| refuse(&cause))?;
         Ok(Self { file: file.into(), design, array, attributes: attributes.clone(), before, after })

@@ -12,14 +12,25 @@ fn edit(text: &str, command_line: &[&str], new: &str) -> Result<String, String> 
     let macros: Vec<_> = given.chain(own).collect();
     let line = text.lines().position(|line| line.contains("/*here*/")).map_or(1, |index| index as u32 + 1);
     let macros = Macros::new(macros.iter());
-    let declaration =
-        Declaration { file: "k.cl", text: text.as_bytes(), line, name: "a", macros, others: &[] };
+    let declaration = Declaration {
+        file: "k.cl",
+        text: text.as_bytes(),
+        line,
+        name: "a",
+        is_parameter: text.starts_with("kernel"),
+        macros,
+        others: &[],
+    };
     declaration.with_attributes(new).map(|bytes| String::from_utf8(bytes).unwrap())
 }
 
 #[test]
 fn a_declaration_changes_in_its_memory_attributes_alone() {
     for (before, after) in [
+        (
+            "kernel void k(int n, local int *a) {}",
+            "kernel void k(int n, local int *__attribute__((NEW)) a) {}",
+        ),
         ("int a[4];", "int __attribute__((NEW)) a[4];"),
         (
             "int __attribute__((numbanks(N + 1), aligned(8))) a[4];",

@@ -9,7 +9,8 @@ use super::Touch;
 
 /// A loop's first iterations are traced: as many as make this many touches, within the range.
 const TOUCHES_OF_A_LOOP: u64 = 4096;
-const TRACED_ITERATIONS: (u64, u64) = (16, 256);
+const ON_CHIP_ITERATIONS: (u64, u64) = (16, 256);
+const GLOBAL_ITERATIONS: (u64, u64) = (64, 4096);
 
 pub enum Event {
     Touch(Touch),
@@ -65,9 +66,10 @@ fn loops_within(kernel: &Kernel, around: Option<LoopId>) -> Vec<LoopId> {
     loops
 }
 
-fn is_on_chip(kernel: &Kernel, stmt: Stmt) -> bool {
-    let Stmt::Op(value) = stmt else { return false };
-    kernel.ops[value].kind.access().is_some_and(|access| matches!(access.place, Place::OnChip(_)))
+/// `None` for a statement that is no load or store.
+fn is_on_chip(kernel: &Kernel, stmt: Stmt) -> Option<bool> {
+    let Stmt::Op(value) = stmt else { return None };
+    kernel.ops[value].kind.access().map(|access| matches!(access.place, Place::OnChip(_)))
 }
 
 struct Tracer<'k> {
@@ -77,16 +79,23 @@ struct Tracer<'k> {
 
 impl Tracer<'_> {
     fn body(&mut self, body: &[Stmt], iteration: Value, tallies: &mut Tallies) {
-        let accesses = body.iter().filter(|&&stmt| is_on_chip(self.b.kernel, stmt)).count() as u64;
-        let limit = (TOUCHES_OF_A_LOOP / accesses.max(1)).clamp(TRACED_ITERATIONS.0, TRACED_ITERATIONS.1);
-        let limit = self.b.constant(limit, 64);
-        let is_early = self.b.compare(Compare::Less(Sign::Unsigned), iteration, limit);
+        let is_early =
+            [(false, GLOBAL_ITERATIONS), (true, ON_CHIP_ITERATIONS)].map(|(on_chip, (least, most))| {
+                let accesses =
+                    body.iter().filter(|&&stmt| is_on_chip(self.b.kernel, stmt) == Some(on_chip)).count();
+                let limit =
+                    self.b.constant((TOUCHES_OF_A_LOOP / accesses.max(1) as u64).clamp(least, most), 64);
+                self.b.compare(Compare::Less(Sign::Unsigned), iteration, limit)
+            });
         for &stmt in body {
             match stmt {
                 Stmt::Loop(id) => self.whole_loop(id, tallies),
                 Stmt::Op(value) if matches!(self.b.kernel.ops[value].kind, OpKind::Print { .. }) => continue,
-                Stmt::Op(value) if is_on_chip(self.b.kernel, stmt) => self.touch(value, iteration, is_early),
-                Stmt::Op(_) => {}
+                Stmt::Op(value) => {
+                    if let Some(on_chip) = is_on_chip(self.b.kernel, stmt) {
+                        self.touch(value, iteration, is_early[usize::from(on_chip)]);
+                    }
+                }
             }
             self.b.body.push(stmt);
         }

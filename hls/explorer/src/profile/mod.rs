@@ -1,9 +1,10 @@
 //! What the emulator sees of a program: how often each loop runs, and the first addresses of each
-//! access to on-chip memory.
+//! load and store.
 
 mod assumed;
 mod data;
 mod instrument;
+mod traffic;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -15,6 +16,7 @@ use weir_runtime::{Checks, Emulator, Engine, Plan};
 
 pub use self::data::Dependent;
 use self::instrument::Event;
+use self::traffic::Traffic;
 use crate::worker::lock;
 
 /// The emulator counts a hundred operations as a cycle, so this is about a second.
@@ -27,6 +29,8 @@ pub struct Profile {
     pub touches: Vec<Vec<Touch>>,
     /// By kernel.
     pub dependent: Vec<Dependent>,
+    /// By kernel.
+    pub traffic: Vec<Traffic>,
     /// Without a job, what every integer argument was taken to be.
     pub assumed: Option<u64>,
     /// Why the emulator did not get to the end.
@@ -79,33 +83,40 @@ impl Profile {
             launches: Vec::new(),
             touches: vec![Vec::new(); program.kernels.len()],
             dependent: program.kernels.iter().map(Dependent::new).collect(),
+            traffic: Vec::new(),
             assumed: None,
             unfinished: None,
         };
-        let Some(plan) = job else {
-            let (size, log, ending) = assumed::run(&instrumented);
-            (profile.assumed, profile.unfinished) = (Some(size), ending.err());
-            profile.read(&log);
-            return profile;
-        };
+        match job {
+            Some(plan) => profile.run_job(&instrumented, plan, target),
+            None => {
+                let (size, log, ending) = assumed::run(&instrumented);
+                (profile.assumed, profile.unfinished) = (Some(size), ending.err());
+                profile.read(&log);
+            }
+        }
+        let touched = program.kernels.iter().zip(&profile.touches);
+        profile.traffic = touched.map(|(kernel, touches)| Traffic::new(kernel, touches, target)).collect();
+        profile
+    }
+
+    fn run_job(&mut self, instrumented: &Program, plan: &Plan, target: &Target) {
         let mut log = Vec::new();
-        let ending =
-            Emulator::new(&instrumented, Checks::Source, Some(MOST_JOB_CYCLES)).and_then(|mut it| {
-                plan.run(&mut it, &target.board.memory, &mut |engine: &mut dyn Engine| {
-                    log.extend(engine.take_printed())
-                })
-            });
-        profile.unfinished = ending
+        let ending = Emulator::new(instrumented, Checks::Source, Some(MOST_JOB_CYCLES)).and_then(|mut it| {
+            plan.run(&mut it, &target.board.memory, &mut |engine: &mut dyn Engine| {
+                log.extend(engine.take_printed())
+            })
+        });
+        self.unfinished = ending
             .err()
             .map(|error| if error.at.is_some() { error.message } else { "the job is too long".into() });
-        profile.read(&log);
-        let mut ended = std::mem::take(&mut profile.launches);
+        self.read(&log);
+        let mut ended = std::mem::take(&mut self.launches);
         for step in &plan.steps {
             let place = ended.iter().position(|counts| counts.kernel == step.kernel);
             let unseen = Counts { kernel: step.kernel, ..Counts::default() };
-            profile.launches.push(place.map_or(unseen, |place| ended.remove(place)));
+            self.launches.push(place.map_or(unseen, |place| ended.remove(place)));
         }
-        profile
     }
 
     fn read(&mut self, log: &[u8]) {

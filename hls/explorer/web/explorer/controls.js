@@ -186,15 +186,15 @@ export function bankFunctionControls(array, memory, now, choose) {
     own(
       "weir_bank",
       "STRIDE, BANKS; and so on: the bank is w / STRIDE % BANKS",
-      `as ${rowWords}, 3`,
+      `e.g. ${rowWords}, 3`,
       withoutBanking(now),
     ),
     own(
       "weir_skew",
       "STRIDE, FACTOR: adds w / STRIDE * FACTOR to the bank",
-      `as ${rowWords}, 1`,
+      `e.g. ${rowWords}, 1`,
       withoutSkew(now),
     ),
-    own("weir_xor", "STRIDE: XORs w / STRIDE into the bank", `as ${rowWords}`, withoutSkew(now)),
+    own("weir_xor", "STRIDE: XORs w / STRIDE into the bank", `e.g. ${rowWords}`, withoutSkew(now)),
   ];
 }

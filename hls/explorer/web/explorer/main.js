@@ -44,6 +44,8 @@ let findings = null;
 let lastMemory = null;
 /** By the array's key, where the user has left what the source says. @type {Map<string, MemoryAttributes>} */
 const choices = new Map();
+/** Unless its address names an array, the page opens on the first that collides. */
+let mayWander = location.hash === "";
 
 const source = new SourceView();
 const stepper = new Stepper(source.reveal);
@@ -90,6 +92,7 @@ function choiceFor(array) {
 /** @type {Choose} */
 function choose(attributes) {
   if (!findings) return;
+  mayWander = false;
   if (areSame(attributes, findings.array.attributes)) choices.delete(findings.array.key);
   else choices.set(findings.array.key, attributes);
   drawControls(findings);
@@ -104,6 +107,10 @@ const replan = oneAtATime(async () => {
   const plan = await ask("plan", asked.question(attributes));
   if (asked !== findings || attributes !== choiceFor(asked.array)) return;
   const isFirst = !asked.plan;
+  const worse = asked.files.arrays.find((array) => plan.answer?.colliding.includes(array.key));
+  const wandersOn = mayWander && worse && plan.answer?.figures.conflict_free;
+  mayWander = false;
+  if (wandersOn) return openArray(asked.files, worse);
   asked.plan = plan;
   drawPlan(asked, plan);
   document.body.ariaBusy = "false";
@@ -137,6 +144,7 @@ function drawPlan(shown, plan) {
   bench.classList.toggle("refused", !answer);
   if (answer) {
     lastMemory = answer.memory;
+    drawTabs(shown.files, shown.array, answer.colliding);
     stepper.show(answer);
     drawMarks(shown.array, answer);
   }
@@ -228,11 +236,11 @@ function drawAttribute(shown) {
   );
 }
 
-/** @param {Files} files @param {DeclaredArray | undefined} current */
-function drawTabs(files, current) {
+/** @param {Files} files @param {DeclaredArray | undefined} current @param {string[]} colliding */
+function drawTabs(files, current, colliding = []) {
   const hasKernels = new Set(files.arrays.map((array) => array.kernel)).size > 1;
   const name = (/** @type {DeclaredArray} */ array) =>
-    `${hasKernels ? `${array.kernel}: ` : ""}${declarator(array)}`;
+    `${hasKernels ? `${array.kernel}: ` : ""}${declarator(array)}${colliding.includes(array.key) ? " ✕" : ""}`;
   fill(
     places.tabs,
     tabs(files.arrays, current, name, (array) => openArray(files, array)),

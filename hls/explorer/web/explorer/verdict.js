@@ -23,6 +23,10 @@ export function verdict({ answer, refusal }) {
       h("span", { class: "quiet" }, build),
     ),
     memory?.collisions.map((collision) => h("p", {}, sentence(collision.cause))),
+    memory &&
+      figures.conflict_free &&
+      otherwise.length === 0 &&
+      h("p", {}, "Every access finds its port free."),
     otherwise.map((body) =>
       h("p", {}, prose(`The loop on line ${body.line} has II ${body.ii}, limited by ${body.limited_by}.`)),
     ),

@@ -35,7 +35,7 @@ function memoryEntry(memory, isOpen, reveal) {
         h(
           "p",
           { class: "quiet" },
-          "To fix this plan: ",
+          "To pin this plan: ",
           h("code", {}, `__attribute__((${memory.attributes}))`),
         ),
       memory.accesses.length > 0 && [
@@ -76,7 +76,7 @@ export function memoriesCard({ memories }, reveal) {
 export function unitsCard({ global_accesses }, reveal) {
   const rows = global_accesses.map((unit) => [
     lineLink(unit, reveal),
-    [unit.store ? "store " : "load ", h("code", {}, unit.buffer)],
+    [unit.store ? "store\u00a0" : "load\u00a0", h("code", {}, unit.buffer)],
     prose(unit.description),
     ...[unit.bytes, unit.area.luts, unit.area.rams].map(grouped),
   ]);
