@@ -14,7 +14,7 @@ import { chromium } from "playwright-core";
 
 export const ROOT = fileURLToPath(new URL("../../../..", import.meta.url));
 export const WEIR = process.env.WEIR ?? path.join(ROOT, "target/debug/weir");
-const PATIENCE_MILLISECONDS = 180_000;
+const PATIENCE_MILLISECONDS = 120_000;
 
 export function launchBrowser() {
   const onPath = (process.env.PATH ?? "").split(":").map((folder) => path.join(folder, "chromium"));
