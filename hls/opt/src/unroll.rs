@@ -2,8 +2,8 @@
 
 use weir_analysis::Analysis;
 use weir_ir::{
-    Binary, Builder, Compare, Diagnostic, Exit, Kernel, Loop, LoopId, MemoryId, NoWrap, Sign, Stmt, Unroll,
-    Value,
+    Binary, Builder, Compare, Diagnostic, Exit, Kernel, Loop, LoopId, MemoryId, NoWrap, SecondaryMap, Sign,
+    Stmt, Unroll, Value,
 };
 
 use crate::build::{Build, loops, ops_within, small_constant};
@@ -13,7 +13,7 @@ use crate::trips::{divide_up, simulate};
 use crate::{Copier, rewrite_bodies};
 
 /// The operations that unrolling may add to a kernel at once.
-const MOST_OPERATIONS: u64 = 1 << 20;
+const MOST_OPERATIONS: u64 = 1 << 21;
 /// A loop that only has a bound is unrolled up to it, with a test on each copy.
 const MOST_TESTED_COPIES: u64 = 1024;
 
@@ -31,6 +31,16 @@ pub(crate) fn unroll(mut kernel: Kernel, files: &[String]) -> Result<Kernel, Dia
                     .or_else(|| (may_test && factor > 1).then(|| bound(&analysis, id))?)
                     .filter(|&copies| copies <= factor)
             };
+            // One level at a time, since what folds in a body is then not copied.
+            let mut waits = SecondaryMap::<LoopId, bool>::new();
+            for id in loops(&kernel).into_iter().filter(|&id| copies(id).is_some()) {
+                analysis
+                    .nesting
+                    .path(analysis.nesting.of_loop[id])
+                    .into_iter()
+                    .for_each(|outer| waits[outer] = true);
+            }
+            let copies = |id| copies(id).filter(|_| !waits[id]);
             let Some(next) = expand(&analysis, files, copies, in_full)? else { break };
             kernel = count_loops(compacted(&next));
         }

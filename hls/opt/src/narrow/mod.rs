@@ -3,6 +3,7 @@
 
 mod constants;
 mod counter_division;
+mod counters;
 mod demand;
 mod fit;
 mod strength;
@@ -17,8 +18,10 @@ use crate::decide::decide;
 use crate::simplify::{Style, simplified};
 
 pub(crate) fn narrow(kernel: &Kernel, global_address_bits: u32) -> Kernel {
-    let passes: [&dyn Fn(&Kernel) -> Option<Kernel>; 8] = [
+    let passes: [&dyn Fn(&Kernel) -> Option<Kernel>; 10] = [
         &decide,
+        &counters::wrap_without_dividing,
+        &counters::test_before_stepping,
         &counter_division::spare_dividers,
         &constants::reduce_divisions,
         &|kernel| strength::reduce(kernel, global_address_bits),

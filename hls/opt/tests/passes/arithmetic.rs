@@ -107,3 +107,37 @@ fn runs_of_a_reduction_do_not_wait_for_each_other() {
         );
     }
 }
+
+#[test]
+fn a_counter_wraps_without_a_division() {
+    for step in [
+        "k = (k + 1) % 10",
+        "k = (k + 3) % 7",
+        "if (in[i] & 1) k = (k + 1) % (n | 1)",
+        "k = (k + 1u) % (n | 4)",
+    ] {
+        let kernel =
+            check(&format!("int k = 0; for (int i = 0; i < 99; i++) {{ {step}; out[i] = k; }}")).narrowed;
+        assert!(ops(&kernel, is_division).is_empty() && ops(&kernel, is_product).is_empty(), "{kernel}");
+    }
+    check("int k = n; for (int i = 0; i < 99; i++) out[i] = k = (k + 1) % 10;");
+    check("int k = 0; for (int i = 0; i < 99; i++) out[i] = k = (k + 1) % (100 - i);");
+}
+
+#[test]
+fn a_wrapping_test_does_not_wait_for_the_sum() {
+    for step in ["if (++k == n) k = 0", "k += 3; if (k >= n) k = -5", "if (in[i] & 1) k++; if (n < k) k = 0"]
+    {
+        let kernel =
+            check(&format!("int k = 0; for (int i = 0; i < 99; i++) {{ {step}; out[i] = k; }}")).narrowed;
+        let current = loops(&kernel)[0].carried[0].current;
+        let sums =
+            ops(&kernel, |kind| matches!(kind, OpKind::Compare(_))).into_iter().flat_map(|test| &test.args);
+        assert!(
+            sums.filter_map(|&side| distance(&kernel, current, side).map(|_| side)).all(|side| {
+                matches!(kernel.ops[side].kind, OpKind::FromLoop | OpKind::Extend(_) | OpKind::Extract { .. })
+            }),
+            "{kernel}"
+        );
+    }
+}
