@@ -15,12 +15,14 @@ mod bus;
 mod interconnect;
 mod load;
 mod lone;
+mod shared_cache;
 mod sram_load;
 mod store;
 
 pub use bus::{BusPort, address_bits};
 pub use interconnect::interconnect;
 pub use load::{LoadSpec, Reuse, load};
+pub use shared_cache::SharedCache;
 pub use store::{StoreSpec, store};
 
 use crate::Cell;

@@ -1,4 +1,4 @@
-//! One test for each file under `cases/` and `bench/`.
+//! One test for each file under `cases/`, `rates/` and `bench/`.
 
 use std::path::{Path, PathBuf};
 
@@ -53,6 +53,7 @@ fn main() {
     add("refused", list("cases/refused"), refusal);
     add("bench", jobs("bench"), optimised);
     add("full_rate", FULL_RATE.map(|name| job("bench", name)).into(), full_rate);
+    add("rates", jobs("rates"), stated_rate);
     add("four_states", FOUR_STATES.map(|name| job("cases", name)).into(), four_states);
     libtest_mimic::run(&Arguments::from_args(), tests).exit();
 }
@@ -79,8 +80,15 @@ fn optimised(path: &Path) -> Result<(), Failed> {
 }
 
 fn full_rate(path: &Path) -> Result<(), Failed> {
+    within(path, anchor(&stem(path), "iterations").ok_or("it has no anchor")? * 6 / 5 + 2000)
+}
+
+fn stated_rate(path: &Path) -> Result<(), Failed> {
+    within(path, comment(path, "cycles:").ok_or("it states no cycles")?.trim().parse()?)
+}
+
+fn within(path: &Path, bound: u64) -> Result<(), Failed> {
     let (trial, design, wanted) = build(path, "--literal")?;
-    let bound = anchor(&stem(path), "iterations").ok_or("it has no anchor")? * 6 / 5 + 2000;
     let cycles = trial.check_rtl(&design, &wanted)?.cycles;
     assert!(cycles <= bound, "it takes {cycles} cycles, more than {bound}");
     Ok(verilog::lint(&design)?)

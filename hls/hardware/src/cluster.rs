@@ -34,8 +34,8 @@ pub struct Clusters {
     pub all: PrimaryMap<ClusterId, Cluster>,
     /// None for nodes that are unused, or the same throughout a launch.
     pub of: SecondaryMap<NodeId, Option<ClusterId>>,
-    /// The nodes on a cycle with the head of their level.
-    pub steering: BTreeSet<NodeId>,
+    /// The same for the nodes of one recurrence within a cluster.
+    pub cycle_of: SecondaryMap<NodeId, Option<NodeId>>,
 }
 
 impl Clusters {
@@ -135,9 +135,7 @@ impl Division<'_> {
                 });
                 let unit: Vec<_> = members.into_iter().map(NodeId::new).collect();
                 unit.iter().for_each(|&node| self.clusters.of[node] = Some(cluster));
-                if unit.contains(&self.graph.levels[level].head) {
-                    self.clusters.steering.extend(&unit);
-                }
+                unit.iter().for_each(|&node| self.clusters.cycle_of[node] = Some(unit[0]));
                 self.units.push(unit);
             }
         }

@@ -141,6 +141,11 @@ pub fn of_nodes(plan: &Plan, operators: &Operators) -> SecondaryMap<NodeId, Cost
                     let inputs = graph.carries[carry].distance + 1;
                     device.logic(Logic::Mux { inputs }, node.width).delay.into()
                 }
+                Kind::Recall { carry, .. } if graph.carries[carry].is_bypassed => {
+                    let next = operators.cost(graph, graph.nodes[graph.carries[carry].keep].args[1]);
+                    let choice = device.logic(Logic::Mux { inputs: 3 }, node.width);
+                    Cost { area: choice.area, ..(next.timing.output + choice.delay).into() }
+                }
                 Kind::Recall { .. } if is_interleaved && node.width > 0 => Cost {
                     area: mux(node.width).area,
                     ..(device.lut_ram.read_delay + mux(node.width).delay).into()

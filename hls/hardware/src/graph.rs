@@ -33,6 +33,8 @@ pub struct Graph {
     pub levels: PrimaryMap<LevelId, Level>,
     pub links: PrimaryMap<LinkId, Link>,
     pub carries: PrimaryMap<CarryId, Carry>,
+    /// The loads and stores that share each cache.
+    pub caches: Vec<Vec<LinkId>>,
 }
 
 /// A body. Each iteration of its parent starts one run of it, which has at least one iteration: a
@@ -135,6 +137,8 @@ pub struct Carry {
     pub reach: Reach,
     /// A value that goes further than one iteration waits in a shift register, and not in a queue.
     pub is_shifted: bool,
+    /// Its next value comes straight from an operator's register, and may go on in that very cycle.
+    pub is_bypassed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

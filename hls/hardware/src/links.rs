@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use weir_ir::OpKind;
 
 use crate::cluster::{ClusterId, Clusters};
+use crate::costs::Operators;
 use crate::graph::{ALWAYS, Carry, CarryId, Graph, Kind, Link, LinkId, LinkKind, NodeId, Reach};
 
 struct Linker<'g> {
@@ -13,11 +14,11 @@ struct Linker<'g> {
     clusters: &'g mut Clusters,
 }
 
-pub fn connect(graph: &mut Graph, clusters: &mut Clusters) {
+pub fn connect(graph: &mut Graph, clusters: &mut Clusters, operators: &Operators) {
     let mut linker = Linker { graph, clusters };
     let mut turning = HashSet::new();
     for carry in linker.graph.carries.keys() {
-        linker.place_carry(carry, &mut turning);
+        linker.place_carry(carry, &mut turning, operators);
     }
     linker.route();
     linker.pace_by_head();
@@ -57,8 +58,8 @@ impl Linker<'_> {
     }
 
     /// A carry within a cluster is left to the schedule. Any other becomes a link.
-    fn place_carry(&mut self, carry: CarryId, turning: &mut HashSet<ClusterId>) {
-        let Carry { recall, keep, distance, reach, is_shifted } = self.graph.carries[carry];
+    fn place_carry(&mut self, carry: CarryId, turning: &mut HashSet<ClusterId>, operators: &Operators) {
+        let Carry { recall, keep, distance, reach, is_shifted, .. } = self.graph.carries[carry];
         let Some(home) = self.clusters.of[recall] else { return };
         let level = &self.graph.levels[self.clusters.all[home].level];
         let (width, head, again) = (self.graph.nodes[recall].width, level.head, level.again);
@@ -71,7 +72,15 @@ impl Linker<'_> {
                 self.send(home, turn, again, keep);
                 self.receive(home, turn, (head, false), 0, keep);
             }
-            let is_urgent = self.clusters.steering.contains(&recall)
+            let is_registered = |&next: &NodeId| {
+                self.clusters.cycle_of[next] == self.clusters.cycle_of[recall]
+                    && operators.of(self.graph, next).is_some_and(|operator| operator.timing.latency > 0)
+            };
+            let is_bypassed =
+                !by_run && !is_shifted && self.graph.nodes[keep].args.get(1).is_some_and(is_registered);
+            self.graph.carries[carry].is_bypassed = is_bypassed;
+            let is_urgent = is_bypassed
+                || self.clusters.cycle_of[recall] == self.clusters.cycle_of[head]
                 || self.clusters.all[home].is_elastic && self.graph.holds(carry);
             self.graph.nodes[recall].kind =
                 Kind::Recall { carry, preloaded: width > 0 && !by_run && !is_urgent && !is_shifted };

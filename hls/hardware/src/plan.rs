@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use weir_ir::{Channel, ChannelId, Diagnostic, LoopId};
-use weir_rtl::global::Unit;
+use weir_rtl::global::{SharedCache, Unit};
 
 use crate::cluster::{self, Clusters};
 use crate::costs::{self, Cost, Operators};
@@ -19,6 +19,7 @@ pub struct Plan<'k> {
     pub graph: Graph,
     pub clusters: Clusters,
     pub units: BTreeMap<LinkId, Unit>,
+    pub caches: Vec<SharedCache>,
     pub queues: BTreeMap<LinkId, Queue>,
     pub costs: SecondaryMap<NodeId, Cost>,
     /// The cycle of its cluster in which each node starts.
@@ -49,10 +50,10 @@ impl<'k> Plan<'k> {
     ) -> (Self, Timetable) {
         let mut graph = lower::lower(input, interleavings);
         let mut clusters = cluster::divide(&graph);
-        let units = units::choose(input, &graph);
-        links::connect(&mut graph, &mut clusters);
+        let (units, caches) = units::choose(input, &graph);
+        links::connect(&mut graph, &mut clusters, operators);
         let (queues, costs, stages) = Default::default();
-        let mut plan = Self { input, channels, graph, clusters, units, queues, costs, stages };
+        let mut plan = Self { input, channels, graph, clusters, units, caches, queues, costs, stages };
         // The schedule has to know which queues are block RAM, so they are sized before it too.
         plan.queues = queues::size(&plan);
         plan.costs = costs::of_nodes(&plan, operators);

@@ -102,9 +102,14 @@ fn problem(plan: &Plan, cluster: &Cluster) -> Problem {
         match node.kind {
             Kind::Again => problem.edges.extend(places.get(&level.head).map(|&head| order(to, head, 1, 1))),
             Kind::Keep(carry) => {
-                let Carry { recall, distance, .. } = graph.carries[carry];
+                let Carry { recall, distance, is_bypassed, .. } = graph.carries[carry];
                 let is_read_at_once = graph.nodes[recall].width > 0 && plan.costs[recall].timing.latency == 0;
-                problem.edges.push(order(to, places[&recall], is_read_at_once.into(), distance));
+                problem.edges.push(order(
+                    to,
+                    places[&recall],
+                    (is_read_at_once && !is_bypassed).into(),
+                    distance,
+                ));
             }
             _ => {}
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use weir_analysis::{Analysis, Stride};
 use weir_ir::{LoopId, Order, Value};
-use weir_rtl::global::{LoadSpec, Pattern, Reuse, StoreSpec, Unit, load, store};
+use weir_rtl::global::{LoadSpec, Pattern, Reuse, SharedCache, StoreSpec, Unit, load, store};
 
 use crate::Input;
 use crate::graph::{ALWAYS, Graph, LinkId, LinkKind, ROOT};
@@ -13,7 +13,8 @@ use crate::lower::FLAG;
 /// Reuse from further back than this is beyond any unit's cache.
 const FARTHEST_REUSE: u64 = 100 << 10;
 
-pub fn choose(input: &Input, graph: &Graph) -> BTreeMap<LinkId, Unit> {
+/// An access that shares a cache has a unit with no hardware of its own.
+pub fn choose(input: &Input, graph: &Graph) -> (BTreeMap<LinkId, Unit>, Vec<SharedCache>) {
     let analysis = &input.analysis;
     let mut units = BTreeMap::new();
     for (id, link) in graph.links.iter() {
@@ -41,7 +42,32 @@ pub fn choose(input: &Input, graph: &Graph) -> BTreeMap<LinkId, Unit> {
         };
         units.insert(id, unit);
     }
-    units
+    let mut caches = Vec::new();
+    for members in &graph.caches {
+        let size = |link: &LinkId| match graph.links[*link].kind {
+            LinkKind::Load(access) | LinkKind::Store(access) => analysis.bytes(access) as u32,
+            _ => 0,
+        };
+        caches.push(SharedCache::new(&members.iter().map(size).collect::<Vec<_>>(), input.target));
+        let description = format!(
+            "through a cache of {} bytes, which {} accesses share because they depend on each other",
+            SharedCache::CAPACITY_BYTES,
+            members.len()
+        );
+        for &id in members {
+            let latency = 1 + if matches!(graph.links[id].kind, LinkKind::Load(_)) {
+                SharedCache::LOAD_LATENCY
+            } else {
+                0
+            };
+            let (cell, bus) = Default::default();
+            units.insert(
+                id,
+                Unit { cell, latency, hit_latency: latency, description: description.clone(), bus },
+            );
+        }
+    }
+    (units, caches)
 }
 
 /// `loops` are innermost first.

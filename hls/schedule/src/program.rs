@@ -15,6 +15,9 @@ const MOST_LINEAR_TASKS: usize = 4000;
 const MOST_INTEGER_TASKS: usize = 150;
 const MOST_CHOICES: usize = 200;
 const MOST_NODES: i32 = 100;
+const MOST_PIVOTS: i32 = 20_000;
+/// For each task.
+const MOST_EDGES: usize = 8;
 /// Against one register bit, so that of two schedules of equal cost the earlier wins.
 const STAGE_COST: f64 = 0.01;
 
@@ -34,7 +37,10 @@ struct Program {
 pub fn search(problem: &Problem, ii: u32, interval: u32) -> Search {
     let ports = problem.port_users();
     let choices = ports.values().map(Vec::len).sum::<usize>() * interval as usize;
-    if problem.tasks.len() > MOST_INTEGER_TASKS || choices > MOST_CHOICES {
+    if problem.edges.len() > MOST_EDGES * MOST_INTEGER_TASKS
+        || problem.tasks.len() > MOST_INTEGER_TASKS
+        || choices > MOST_CHOICES
+    {
         return Search::GaveUp;
     }
     let mut program = Program::new(problem, ii, |_| None);
@@ -68,7 +74,7 @@ pub fn save_registers(problem: &Problem, schedule: &Schedule) -> Option<Vec<u32>
     let data = || problem.edges.iter().filter(|edge| matches!(edge.kind, EdgeKind::Data { .. }));
     let waits = data()
         .any(|edge| schedule.stages[edge.to] > schedule.stages[edge.from] + tasks[edge.from].timing.latency);
-    if !waits || tasks.len() > MOST_LINEAR_TASKS {
+    if !waits || tasks.len() > MOST_LINEAR_TASKS || problem.edges.len() > MOST_EDGES * MOST_LINEAR_TASKS {
         return None;
     }
     let ports = problem.port_users();
@@ -88,7 +94,9 @@ pub fn save_registers(problem: &Problem, schedule: &Schedule) -> Option<Vec<u32>
         };
         cost += (last_use - program.stages[task]) * tasks[task].width;
     }
-    program.solve(cost).ok()
+    let stages = program.solve(cost).ok()?;
+    // At its limit the solver stops wherever it is.
+    check(problem, &Schedule { stages: stages.clone(), ..schedule.clone() }).is_ok().then_some(stages)
 }
 
 impl Program {
@@ -105,7 +113,12 @@ impl Program {
     }
 
     fn solve(self, cost: Expression) -> Result<Vec<u32>, ResolutionError> {
-        let model = self.variables.minimise(cost).using(highs).set_threads(1);
+        let model = self
+            .variables
+            .minimise(cost)
+            .using(highs)
+            .set_threads(1)
+            .set_option("simplex_iteration_limit", MOST_PIVOTS);
         let solution = model.set_option("mip_max_nodes", MOST_NODES).with_all(self.constraints).solve()?;
         Ok(self.stages.iter().map(|&stage| solution.value(stage).round() as u32).collect())
     }

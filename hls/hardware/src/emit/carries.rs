@@ -49,6 +49,10 @@ impl Emitter<'_, '_> {
         if self.plan.graph.carries[carry].is_shifted {
             return self.shift(carry, &open, now, next);
         }
+        if self.plan.graph.carries[carry].is_bypassed {
+            let waiting = self.register("kept", now.clone(), next.clone());
+            return self.system.netlist.assign(open.kept, Expr::select(now, next, waiting.into()));
+        }
         let is_held = open.preload.is_some() && self.plan.graph.holds(carry);
         let preload = open.preload.map(|init| (Expr::all([open.now, open.first]), init));
         self.charge(registers(next.width));

@@ -1,17 +1,23 @@
-//! What reaches outside the kernel: global memory, channels, `printf` and traps.
+//! What reaches outside the kernel: channels, `printf` and traps.
 
-use weir_ir::{ChannelId, Value};
+use weir_ir::ChannelId;
 use weir_rtl::fifo::Fifo;
-use weir_rtl::manifest::{Print, Signal, Stall, StallKind};
+use weir_rtl::manifest::{Print, Signal};
 use weir_rtl::netlist::{Expr, Net};
 
 use super::links::{Ends, driven};
 use super::{Emitter, fifo};
 use crate::graph::{LinkId, LinkKind};
-use crate::report::buffer_name;
 
 /// The writes to a channel that may be done before the kernel takes note of them.
 const UNNOTED_WRITES: u32 = 32;
+
+/// When a server takes a request, and its reply.
+pub struct Served {
+    pub taken: Expr,
+    pub valid: Expr,
+    pub data: Option<Expr>,
+}
 
 impl Emitter<'_, '_> {
     /// Puts a server behind a queue of requests, and gives the ends with the replies in their place.
@@ -25,9 +31,9 @@ impl Emitter<'_, '_> {
         };
         let parts: Vec<_> =
             link.send.iter().flat_map(|&send| &graph.nodes[send].args[1..]).map(part).collect();
-        let (is_taken, valid, data) = match link.kind {
+        let Served { taken: is_taken, valid, data } = match link.kind {
             LinkKind::Load(access) | LinkKind::Store(access) => {
-                self.memory_unit(id, access, &requests, parts)
+                self.global_access(id, access, &requests, parts)
             }
             LinkKind::ChannelRead(channel) => self.blocking_read(channel, &requests, parts),
             LinkKind::ChannelWrite(channel) => self.blocking_write(channel, &requests, parts),
@@ -37,59 +43,7 @@ impl Emitter<'_, '_> {
         Ends { valid, data, ..requests }
     }
 
-    /// Like the other servers, it gives when a request is taken, and the reply's valid bit and data.
-    fn memory_unit(
-        &mut self,
-        id: LinkId,
-        access: Value,
-        requests: &Ends,
-        parts: Vec<Expr>,
-    ) -> (Expr, Expr, Option<Expr>) {
-        let (unit, buffer) = (&self.plan.units[&id], buffer_name(self.plan, access));
-        let is_load = self.plan.graph.links[id].kind == LinkKind::Load(access);
-        let name = format!("{}_{buffer}", if is_load { "load" } else { "store" });
-        let [ready, valid, busy] =
-            ["ready", "replies", "busy"].map(|part| self.net(&format!("{name}_{part}"), 1));
-        let data = is_load.then(|| self.net(&name, self.plan.input.kernel.width(access)));
-
-        let flag = if is_load { "request_fresh" } else { "request_confirm" };
-        let mut inputs: Vec<_> =
-            ["request_enable", flag, "request_address", "request_data"].into_iter().zip(parts).collect();
-        inputs.extend([("request_valid", requests.valid.clone()), ("reply_ready", driven(requests.pop))]);
-        inputs.push(("launch", self.launch.into()));
-        let mut outputs = vec![("request_ready", ready), ("reply_valid", valid), ("busy", busy)];
-        outputs.extend(data.map(|data| ("reply_data", data)));
-        for (port, net, is_output) in self.system.attach(unit, &name) {
-            if is_output { outputs.push((port, net)) } else { inputs.push((port, net.into())) }
-        }
-        self.clocked(&unit.cell, &name, inputs, outputs);
-        self.busy_while(busy.into());
-
-        let (kind, waiting) = match is_load {
-            true => (StallKind::Load, Expr::all([busy.into(), !Expr::from(valid)])),
-            false => (StallKind::Store, Expr::all([requests.valid.clone(), !Expr::from(ready)])),
-        };
-        let message = format!(
-            "the {} `{buffer}` waits for global memory",
-            if is_load { "load from" } else { "store to" }
-        );
-        let wait = self.probe("waiting", waiting, message);
-        self.manifest.stalls.push(Stall {
-            when: vec![wait.when.clone()],
-            kind,
-            name: buffer,
-            line: self.span.line,
-        });
-        self.manifest.waits.push(wait);
-        (Expr::all([requests.valid.clone(), ready.into()]), valid.into(), data.map(Expr::from))
-    }
-
-    fn blocking_read(
-        &mut self,
-        channel: ChannelId,
-        requests: &Ends,
-        parts: Vec<Expr>,
-    ) -> (Expr, Expr, Option<Expr>) {
+    fn blocking_read(&mut self, channel: ChannelId, requests: &Ends, parts: Vec<Expr>) -> Served {
         let (enable, pop) = (parts[0].clone(), driven(requests.pop));
         let (valid, data) = self.read(channel, Expr::all([pop.clone(), enable.clone()]));
         let is_blocked = Expr::all([enable, !valid]);
@@ -97,15 +51,10 @@ impl Emitter<'_, '_> {
             format!("waits to read from channel `{}`, which is empty", self.plan.channels[channel].name);
         let wait = self.probe("waiting", Expr::all([requests.valid.clone(), is_blocked.clone()]), message);
         self.manifest.waits.push(wait);
-        (pop, Expr::all([requests.valid.clone(), !is_blocked]), Some(data))
+        Served { taken: pop, valid: Expr::all([requests.valid.clone(), !is_blocked]), data: Some(data) }
     }
 
-    fn blocking_write(
-        &mut self,
-        channel: ChannelId,
-        requests: &Ends,
-        parts: Vec<Expr>,
-    ) -> (Expr, Expr, Option<Expr>) {
+    fn blocking_write(&mut self, channel: ChannelId, requests: &Ends, parts: Vec<Expr>) -> Served {
         let (enable, room) = (parts[0].clone(), self.system.channels[channel].room);
         let is_blocked = Expr::all([enable.clone(), !Expr::from(room)]);
         let message =
@@ -130,7 +79,7 @@ impl Emitter<'_, '_> {
             let busy = self.fifo("written", Fifo { depth: UNNOTED_WRITES, ..Fifo::default() }, ports);
             self.busy_while(busy.into());
         }
-        (moves, driven(replies.map(|(.., valid)| valid)), None)
+        Served { taken: moves, valid: driven(replies.map(|(.., valid)| valid)), data: None }
     }
 
     fn read(&mut self, channel: ChannelId, pop: Expr) -> (Expr, Expr) {

@@ -4,6 +4,7 @@ mod carries;
 mod control;
 mod effects;
 pub mod fifo;
+mod global;
 mod links;
 mod memories;
 mod operators;
@@ -55,6 +56,7 @@ struct Emitter<'e, 'p> {
     /// What is shifted in, and each register after it, by the node and the stage that feed them.
     shift_registers: HashMap<(NodeId, ClusterId, u32), Vec<Expr>>,
     sites: HashMap<Value, SiteNets>,
+    cache_ports: HashMap<LinkId, global::CachePort>,
     /// The shared operators of the cluster being written, by the node that owns each.
     shared: BTreeMap<NodeId, operators::Shared>,
 }
@@ -95,10 +97,12 @@ pub fn kernel(plan: &Plan, operators: &Operators, system: &mut System) -> Ledger
         carries: HashMap::new(),
         shift_registers: HashMap::new(),
         sites: HashMap::new(),
+        cache_ports: HashMap::new(),
         shared: BTreeMap::new(),
     };
     let done = emitter.control();
     emitter.links();
+    emitter.shared_caches();
     emitter.pipelines();
     emitter.memories();
     emitter.finish(done);

@@ -162,7 +162,14 @@ impl Lowering<'_> {
         let recall = self.add(level, Kind::Recall { carry, preloaded: false }, &args, width);
         let keep = self.add(level, Kind::Keep(carry), &[if by_run { again } else { ALWAYS }], 0);
         self.graph.nodes[keep].after.push(recall);
-        self.graph.carries.push(Carry { recall, keep, distance: 1, reach, is_shifted: false });
+        self.graph.carries.push(Carry {
+            recall,
+            keep,
+            distance: 1,
+            reach,
+            is_shifted: false,
+            is_bypassed: false,
+        });
         (carry, recall)
     }
 

@@ -1,6 +1,7 @@
 //! From the loop IR to dataflow: what crosses the edge of a loop becomes a link, and each dependence
 //! a token.
 
+mod caches;
 mod delay_lines;
 mod effects;
 mod loops;
@@ -42,6 +43,8 @@ struct Lowering<'k> {
     /// The blocking channel operations, in program order.
     blocking: Vec<Value>,
     accesses: BTreeMap<MemoryId, Vec<Value>>,
+    /// The cache of each access that shares one.
+    caches: HashMap<Value, usize>,
 }
 
 pub fn lower(input: &Input, interleavings: Option<&SecondaryMap<LoopId, Interleaving>>) -> Graph {
@@ -65,10 +68,12 @@ pub fn lower(input: &Input, interleavings: Option<&SecondaryMap<LoopId, Interlea
         effects: BTreeMap::new(),
         blocking: Vec::new(),
         accesses: BTreeMap::new(),
+        caches: HashMap::new(),
     };
     lowering.graph.add(None, Kind::Pure(OpKind::Const(1u8.into())), &[], 1, kernel.span);
     lowering.root();
     lowering.body(ROOT, &kernel.body);
+    lowering.share_caches();
     lowering.order();
     lowering.graph
 }

@@ -28,18 +28,23 @@ impl Lowering<'_> {
         precedences.extend(self.copies());
         let unpipelined: Vec<_> = self.unpipelined().collect();
 
-        // The innermost level at which something waits for each effect, or each waits for a write.
+        // The innermost level at which each effect must reach memory, and each must fetch anew.
         let (mut awaited, mut refreshed) = (BTreeMap::new(), BTreeMap::new());
-        let deepen = |levels: &mut BTreeMap<Value, LevelId>, value, level: LevelId| {
-            levels.entry(value).and_modify(|known: &mut LevelId| *known = level.max(*known)).or_insert(level);
-        };
         for Precedence { earlier, later, level, .. } in precedences.iter().chain(&unpipelined) {
-            earlier.iter().for_each(|&value| deepen(&mut awaited, value, *level));
-            if earlier
+            for &from in earlier {
+                let is_seen_outside =
+                    later.is_empty() || later.iter().any(|&to| !self.are_coherent(from, to));
+                let deepest: &mut Option<LevelId> = awaited.entry(from).or_default();
+                *deepest = is_seen_outside.then_some(*level).max(*deepest);
+            }
+            let writes =
+                |&&from: &&Value| matches!(self.kernel.ops[from].kind, OpKind::Store(_) | OpKind::Fence);
+            for &to in later
                 .iter()
-                .any(|&value| matches!(self.kernel.ops[value].kind, OpKind::Store(_) | OpKind::Fence))
+                .filter(|&&to| earlier.iter().filter(writes).any(|&from| !self.are_coherent(from, to)))
             {
-                later.iter().for_each(|&value| deepen(&mut refreshed, value, *level));
+                let deepest = refreshed.entry(to).or_insert(*level);
+                *deepest = *level.max(deepest);
             }
         }
         refreshed.into_iter().for_each(|(value, level)| self.refresh(value, level));
@@ -158,7 +163,7 @@ impl Lowering<'_> {
     }
 
     /// The innermost level around both.
-    fn meeting(&self, a: Effect, b: Effect) -> LevelId {
+    pub(super) fn meeting(&self, a: Effect, b: Effect) -> LevelId {
         let (mut a, mut b) = (a.level, b.level);
         while a != b {
             let later = if a > b { &mut a } else { &mut b };
@@ -188,16 +193,21 @@ impl Lowering<'_> {
     }
 
     /// A node that follows the end of an effect, at least wherever that ends an iteration of `level`.
-    fn end_of(&mut self, value: Value, level: LevelId) -> NodeId {
+    /// Without one, only its own cache need have seen it.
+    fn end_of(&mut self, value: Value, level: Option<LevelId>) -> NodeId {
         let Effect { level: own, start, link } = self.effects[&value];
         self.span = self.kernel.ops[value].span;
         let end = match link.map(|link| (link, self.graph.links[link])) {
             None => start,
             Some((id, link)) => link.receive.unwrap_or_else(|| {
                 let mut when = ALWAYS;
-                if matches!(link.kind, LinkKind::Store(_)) {
-                    when = self.needs_confirming(own, start, level);
-                    self.graph.nodes[start].args[FLAG] = when;
+                if let (LinkKind::Store(_), Some(level)) = (link.kind, level) {
+                    let confirm = self.needs_confirming(own, start, level);
+                    self.graph.nodes[start].args[FLAG] = confirm;
+                    // A cache answers every request, and a store unit only those to confirm.
+                    if !self.caches.contains_key(&value) {
+                        when = confirm;
+                    }
                 }
                 self.graph.receive(own, id, (when, true), 0, self.span)
             }),

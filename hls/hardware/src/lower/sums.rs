@@ -30,15 +30,19 @@ impl Lowering<'_> {
         is_own.then(|| [node.args[0], node.args[1]])
     }
 
+    fn is_running(&self, node: NodeId) -> bool {
+        matches!(self.graph.nodes[node].kind, Kind::Recall { carry, .. } if !self.graph.holds(carry))
+    }
+
     pub(super) fn multiply_add(&mut self, level: LevelId, sum: Value) -> Option<NodeId> {
         let args = &self.kernel.ops[Some(sum).filter(|&sum| self.is_hard(sum, Float::Add))?].args;
+        let products =
+            [0, 1].into_iter().filter_map(|at| Some((self.factors(level, args[at])?, args[1 - at])));
         let ([a, b], addend) =
-            [1, 0].into_iter().find_map(|at| Some((self.factors(level, args[at])?, args[1 - at])))?;
+            products.max_by_key(|(factors, _)| factors.iter().any(|&factor| self.is_running(factor)))?;
         let addend = self.value(level, addend);
         // The addend would go through the multiplier's stage too, which slows a lone recurrence.
-        let is_running =
-            matches!(self.graph.nodes[addend].kind, Kind::Recall { carry, .. } if !self.graph.holds(carry));
-        if is_running && !self.graph.levels[level].is_interleaved() {
+        if self.is_running(addend) && !self.graph.levels[level].is_interleaved() {
             return None;
         }
         Some(self.add(level, Kind::MultiplyAdd, &[a, b, addend], 32))
