@@ -57,6 +57,11 @@ impl Analysis<'_> {
 
     /// A form that the literal keeps from being negative.
     fn inequality(&self, literal: Literal) -> Option<Affine> {
+        let op = &self.kernel.ops[literal.0];
+        if matches!(op.kind, OpKind::Extract { low } if low + 1 == self.kernel.width(op.args[0])) {
+            let number = self.exact(op.args[0], Sign::Signed)?;
+            return Some(if literal.1 { number * -1 + -1 } else { number.clone() });
+        }
         let (compare, a, b) = self.comparison(literal)?;
         let difference = |sign| Some(self.exact(b, sign)? - self.exact(a, sign)?);
         match compare {
@@ -76,6 +81,11 @@ impl Analysis<'_> {
             let (min, max) = (self.range_of(&(affine - fact)).min, self.range_of(&(affine + fact)).max);
             range.intersect(Range { min, max })
         })
+    }
+
+    /// As [`Analysis::range_of`], given the guards and counts of a loop and of those around it.
+    pub fn range_within(&self, affine: &Affine, id: LoopId) -> Range {
+        self.bounded(affine, self.range_of(affine), &self.facts[id])
     }
 
     pub(crate) fn range_given(&self, value: Value, condition: Value, holds: bool) -> Range {

@@ -9,6 +9,7 @@ use crate::{Design, Loaded, Options, Workloads, build, optimise};
 const MOST_TURNS: u32 = 64;
 /// More turns have to shrink a design at least to this share, or they are not the cure.
 const PROGRESS: f64 = 0.98;
+const LEAST_CUT: f64 = 1.25;
 const NAMED_PARTS: usize = 5;
 
 type Resource = (&'static str, fn(&Area) -> u64);
@@ -20,11 +21,18 @@ const RESOURCES: [Resource; 4] = [
 ];
 
 pub fn fit(loaded: Loaded, options: &Options, workloads: Workloads) -> Result<Design, Diagnostic> {
+    let budget = f64::from(options.budget_percent) / 100.0;
     let mut options = options.clone();
     let (optimised, design) = loop {
         let attempt = optimise(loaded.clone(), &options, &mut |_, _| {})
             .and_then(|optimised| Ok((build(&optimised, &options, 1, workloads)?, optimised)));
+        // The optimiser plans by a rougher model than the report's.
+        let overspent = attempt.as_ref().map_or(0.0, |(design, _)| spent(&design.report, &options) / budget);
         match attempt {
+            Ok(_) if overspent > 1.0 => {
+                options.budget_percent =
+                    (f64::from(options.budget_percent) / overspent.max(LEAST_CUT)) as u32;
+            }
             Ok((design, _)) if scarcest(&design.report).1 <= 1.0 => return Ok(design),
             Ok((design, optimised)) if options.literal => break (optimised, design),
             Err(error) if options.literal || error.severity == weir_ir::Severity::Bug => return Err(error),
@@ -54,6 +62,14 @@ pub fn fit(loaded: Loaded, options: &Options, workloads: Workloads) -> Result<De
         (smallest, turns) = (design.report, 2 * turns);
     }
     Err(refusal(&smallest))
+}
+
+/// The greatest share that a design takes of a resource, or 0 if automatic parallelism added nothing.
+fn spent(report: &Report, options: &Options) -> f64 {
+    let is_grown =
+        report.kernels.iter().flat_map(|kernel| &kernel.parallelism).any(|note| note.cost.is_some());
+    let share = |(_, of): Resource| of(&report.area) as f64 / of(&options.target.device.resources) as f64;
+    RESOURCES.map(share).into_iter().filter(|_| is_grown).fold(0.0, f64::max)
 }
 
 /// The resource of which the design needs the greatest share, and that share.

@@ -101,6 +101,9 @@ pub fn optimise(
     loaded.warnings.extend(weir_opt::warnings(&program));
     watch("normalise", &program);
 
+    program = weir_parallel::obey_attributes(&program);
+    watch("attributes", &program);
+
     let mut notes = Vec::new();
     if !options.literal {
         (program, notes) = weir_parallel::parallelise(&program, target, options.budget_percent);
@@ -125,7 +128,12 @@ pub fn optimise(
 }
 
 /// The back end. So many operations take `turns` on each large operator.
-fn build(optimised: &Optimised, options: &Options, turns: u32, workloads: Workloads) -> Result<Design, Diagnostic> {
+fn build(
+    optimised: &Optimised,
+    options: &Options,
+    turns: u32,
+    workloads: Workloads,
+) -> Result<Design, Diagnostic> {
     let Optimised { loaded, unmapped, narrowed, mapped, notes } = optimised;
     let Loaded { program: mut source, warnings } = loaded.clone();
     let Hardware { rtl, mut manifest, mut report, cycles } =

@@ -28,7 +28,10 @@ pub(crate) fn compacted(kernel: &Kernel) -> Kernel {
 
 pub(crate) fn simplified(kernel: &Kernel, style: Style) -> Kernel {
     const MOST_ROUNDS: usize = 8;
-    let mut kernel = rebuild(kernel, style);
+    // A dead operation would still take the promises of a live one that it is shared with.
+    let mut kernel = kernel.clone();
+    drop_dead_code(&mut kernel);
+    kernel = rebuild(&kernel, style);
     for _ in 1..MOST_ROUNDS {
         let uses = use_counts(&kernel);
         let mut loops = crate::build::loops(&kernel).into_iter();

@@ -23,8 +23,6 @@ const ORDER_EFFORT: usize = 160;
 const FIRST_EFFORT: usize = 1200;
 const FINAL_EFFORT: usize = 12000;
 const FINALISTS: usize = 3;
-/// A tile of unknown size gets this share of the RAM that the nest may add.
-const GUESS_SHARE: u64 = 4;
 
 pub struct Improver<'a> {
     pub prices: &'a Prices<'a>,
@@ -37,6 +35,16 @@ pub struct Improver<'a> {
     pub notes: Vec<Note>,
 }
 
+/// One of the versions of a nest that a launch chooses between.
+#[derive(Clone, Copy)]
+pub struct Way<'a> {
+    /// Of the nest as written.
+    pub before: &'a Estimate,
+    /// The arguments that a launch must find to be different buffers.
+    pub apart: &'a BTreeSet<(u32, u32)>,
+    pub is_first: bool,
+}
+
 /// One order of a nest's iterations.
 pub struct Variant {
     pub kernel: Kernel,
@@ -45,64 +53,66 @@ pub struct Variant {
 
 impl Improver<'_> {
     /// `root` is an enclosed nest. It gives the area that was added, or `None` if nothing changed.
-    pub fn improve(
-        &mut self,
-        kernel: &mut Kernel,
-        root: LoopId,
-        allowance: Area,
-        is_first_way: bool,
-    ) -> Option<Area> {
+    pub fn improve(&mut self, kernel: &mut Kernel, root: LoopId, allowance: Area) -> Option<Area> {
         let written = Nest::new(kernel, root);
-        let model = Model::new(&written, self.prices, 0);
+        let model = Model::new(&written, self.prices, false);
         let before = model.estimate(&model.as_written())?;
-        let apart =
-            match version::troubling_aliases(&written).is_empty() || written.observable(root).is_some() {
-                true => BTreeSet::new(),
-                false => version::all_aliases(&written),
-            };
-        let room = if apart.is_empty() { before.area + allowance } else { allowance };
-        let limits = Limits {
+        let is_troubled =
+            written.observable(root).is_none() && !version::troubling_aliases(&written).is_empty();
+        let apart = if is_troubled { version::all_aliases(&written) } else { BTreeSet::new() };
+        let (mut fast, mut plain) = (kernel.clone(), Area::default());
+        if is_troubled {
+            version::set_apart(&mut fast, root, &apart);
+            plain = before.area;
+        }
+        let room = less(before.area + allowance, plain);
+        let Some((built, area)) =
+            self.way(fast, root, room, Way { before: &before, apart: &apart, is_first: true })
+        else {
+            self.notes.extend(notes::unchanged(&model, &self.limits(room, &before), &before));
+            return None;
+        };
+        *kernel = built;
+        Some(less(area + plain, before.area))
+    }
+
+    fn limits(&self, room: Area, before: &Estimate) -> Limits {
+        Limits {
             area: room,
-            tested_area: less(scaled(room, 1.0 - SECOND_WAY), before.area),
+            tested_area: scaled(less(room, before.area), 1.0 - SECOND_WAY),
             operations: self.operations.max(before.operations),
             budget: self.budget,
             other_cycles: self.other_cycles,
-        };
-        let block_bytes = self.prices.target.device.block_ram.shapes[0].depth * 4;
-        let guessed_bytes = if is_first_way { allowance.rams * block_bytes / GUESS_SHARE } else { 0 };
+        }
+    }
 
-        let mut start = kernel.clone();
-        let slow = version::fork(&mut start, root);
-        start.loops[root].pragmas.distinct_buffers = !apart.is_empty();
-        let best = self.choose(variants(start, root), root, &limits, guessed_bytes);
-        let Some((variant, found)) =
-            best.filter(|(_, found)| found.estimate.cycles * LEAST_SPEED_UP < before.cycles)
-        else {
-            if is_first_way {
-                self.notes.extend(notes::unchanged(&model, &limits, &before));
-            }
-            return None;
-        };
+    /// The first way may rest on tests of sizes, and the second takes the launches that fail them.
+    fn way(&mut self, mut kernel: Kernel, root: LoopId, room: Area, way: Way) -> Option<(Kernel, Area)> {
+        let mut limits = self.limits(room, way.before);
+        let slow = version::fork(&mut kernel, root);
+        let rows_apart = way.is_first.then(|| version::with_rows_apart(&Nest::new(&kernel, root))).flatten();
+        let needs_rows_apart = rows_apart.is_some();
+        if needs_rows_apart {
+            limits.area = limits.tested_area;
+        }
+        let best = self.choose(variants(rows_apart.unwrap_or(kernel), root), root, &limits, way.is_first);
+        let (variant, found) =
+            best.filter(|(_, found)| found.estimate.cycles * LEAST_SPEED_UP < way.before.cycles)?;
 
         let nest = Nest::new(&variant.kernel, root);
-        let model = Model::new(&nest, self.prices, guessed_bytes).with_tiles();
-        let outcome = notes::Outcome {
-            steps: &variant.steps,
-            found: &found,
-            before: &before,
-            apart: &apart,
-            is_first_way,
-        };
+        let model = Model::new(&nest, self.prices, way.is_first).with_tiles();
+        let outcome = notes::Outcome { steps: &variant.steps, found: &found, way, needs_rows_apart };
         self.notes.extend(notes::describe(&model, &limits, &outcome));
-        let (mut built, has_second_way) = build(&model, &found.plan, slow, &apart);
-        let mut added =
-            if has_second_way { found.estimate.area } else { less(found.estimate.area, before.area) };
-        if found.estimate.is_tested && children(&built, None).any(|id| id == slow) {
-            added += self.improve(&mut built, slow, scaled(allowance, SECOND_WAY), false).unwrap_or_default();
+        let (mut built, mut area) = (build(&model, &found.plan, slow), found.estimate.area);
+        if children(&built, None).any(|id| id == slow) {
+            let room = way.before.area + scaled(less(room, way.before.area), SECOND_WAY);
+            let second =
+                way.is_first.then(|| self.way(built.clone(), slow, room, Way { is_first: false, ..way }));
+            let (with_second, second_area) = second.flatten().unwrap_or((built, way.before.area));
+            (built, area) = (with_second, area + second_area);
         }
         version::release(&mut built, slow);
-        *kernel = built;
-        Some(added)
+        Some((built, area))
     }
 
     /// A short search in every order, then a long one in the best few.
@@ -111,12 +121,12 @@ impl Improver<'_> {
         variants: Vec<Variant>,
         root: LoopId,
         limits: &Limits,
-        guessed_bytes: u64,
+        may_test: bool,
     ) -> Option<(Variant, Found)> {
         let (index, found) = {
             let nests: Vec<_> = variants.iter().map(|variant| Nest::new(&variant.kernel, root)).collect();
             let models: Vec<_> =
-                nests.iter().map(|nest| Model::new(nest, self.prices, guessed_bytes).with_tiles()).collect();
+                nests.iter().map(|nest| Model::new(nest, self.prices, may_test).with_tiles()).collect();
             let ranked = |indices: Vec<usize>, effort| {
                 let searched = indices
                     .into_iter()
@@ -163,8 +173,8 @@ pub fn variants(start: Kernel, root: LoopId) -> Vec<Variant> {
     variants
 }
 
-/// It also says whether some launches take the way `slow`.
-pub fn build(model: &Model, plan: &Plan, slow: LoopId, apart: &BTreeSet<(u32, u32)>) -> (Kernel, bool) {
+/// The way `slow` is left to the launches that the plan does not hold for, and goes if there are none.
+pub fn build(model: &Model, plan: &Plan, slow: LoopId) -> Kernel {
     let (nest, mut kernel) = (model.nest, model.nest.kernel.clone());
     let mut widths = Widths::with_default(1);
     nest.loops.iter().zip(&plan.widths).for_each(|(&id, &width)| widths[id] = width);
@@ -175,20 +185,19 @@ pub fn build(model: &Model, plan: &Plan, slow: LoopId, apart: &BTreeSet<(u32, u3
         let lanes = chosen.lanes.min(room.extents[0].next_power_of_two() as u32);
         Placed { tile: &candidate.tile, room, block: plan.block(candidate.scope), lanes }
     };
-    let tests =
+    let spare =
         tile::stage(nest, &mut kernel, &plan.tiles.iter().map(place).collect::<Vec<_>>(), &mut widths);
-    let has_second_way = !(tests.is_empty() && apart.is_empty());
-    version::choose(&mut kernel, [nest.root, slow], tests, apart);
+    version::choose(&mut kernel, [nest.root, slow], |b| version::not_negative(b, nest, spare));
 
     let (kernel, root) = widen::widen(&Nest::new(&kernel, nest.root), &widths);
     let mut kernel = spread::spread(&weir_opt::simplify(&kernel), root);
     version::release(&mut kernel, root);
-    (kernel, has_second_way)
+    kernel
 }
 
 /// The work and the area of an enclosed nest as written.
 pub fn survey(kernel: &Kernel, root: LoopId, prices: &Prices) -> Option<(f64, Estimate)> {
     let nest = Nest::new(kernel, root);
-    let model = Model::new(&nest, prices, 0);
+    let model = Model::new(&nest, prices, false);
     Some((model.work(), model.estimate(&model.as_written())?))
 }

@@ -5,6 +5,7 @@
 //! data to tile. `tile`, `widen` and `spread` then build that plan, and `version` keeps a slower way
 //! for the launches that it does not hold for.
 
+mod attributes;
 mod budget;
 mod bundle;
 mod emit;
@@ -29,6 +30,7 @@ use weir_boards::{Area, Target};
 use weir_ir::{Kernel, LoopId, Nesting, Program};
 use weir_report::Note;
 
+pub use crate::attributes::obey_attributes;
 use crate::budget::{less, scaled};
 use crate::improve::Improver;
 use crate::model::Prices;
@@ -78,20 +80,15 @@ pub fn parallelise(program: &Program, target: &Target, budget_percent: u32) -> (
 
     // What the lighter nests do not use goes to the heavier ones.
     tasks.sort_by(|a, b| a.weight.total_cmp(&b.weight));
-    for at in tasks.len().saturating_sub(MOST_NESTS)..tasks.len() {
+    for at in tasks.len().saturating_sub(if budget_percent == 0 { 0 } else { MOST_NESTS })..tasks.len() {
         let Task { kernel, outermost, weight } = tasks[at];
         let allowance = scaled(left, weight / tasks[at..].iter().map(|task| task.weight).sum::<f64>());
         let operations = OPERATIONS_PER_PERCENT * u64::from(budget_percent.min(100));
         let others = tasks.iter().filter(|task| task.kernel == kernel && task.outermost != outermost);
         let other_cycles =
             prices.round_trip + others.map(|task| task.weight.powi(2)).sum::<f64>() / TYPICAL_LANES;
-        let mut improver = Improver {
-            prices: &prices,
-            other_cycles,
-            budget: budget.max(0.001),
-            operations,
-            notes: Vec::new(),
-        };
+        let mut improver =
+            Improver { prices: &prices, other_cycles, budget: budget, operations, notes: Vec::new() };
         left = less(left, improve_nest(&mut program.kernels[kernel], outermost, allowance, &mut improver));
         notes[kernel].extend(improver.notes);
     }
@@ -105,7 +102,7 @@ fn improve_nest(kernel: &mut Kernel, outermost: LoopId, allowance: Area, improve
     }
     let mut enclosed = kernel.clone();
     let root = version::enclose(&mut enclosed, outermost);
-    let added = improver.improve(&mut enclosed, root, allowance, true);
+    let added = improver.improve(&mut enclosed, root, allowance);
     if added.is_some() {
         *kernel = weir_opt::simplify(&enclosed);
     }

@@ -6,6 +6,7 @@ use weir_boards::Area;
 use weir_ir::{Place, Span, Value};
 use weir_report::Note;
 
+use crate::improve::Way;
 use crate::model::{Bound, Chosen, Estimate, Model, Plan};
 use crate::nest::Nest;
 use crate::obstacle::Obstacle;
@@ -15,10 +16,8 @@ use crate::search::{Found, Limits, with_width};
 pub struct Outcome<'a> {
     pub steps: &'a [Reordering],
     pub found: &'a Found,
-    pub before: &'a Estimate,
-    /// The arguments that a launch must find to be different buffers.
-    pub apart: &'a BTreeSet<(u32, u32)>,
-    pub is_first_way: bool,
+    pub way: Way<'a>,
+    pub needs_rows_apart: bool,
 }
 
 const AS_WRITTEN: &str = "built as written";
@@ -33,8 +32,12 @@ pub fn too_large(at: Span) -> Note {
 
 pub fn unchanged(model: &Model, limits: &Limits, estimate: &Estimate) -> Vec<Note> {
     let found = Found { plan: model.as_written(), estimate: estimate.clone(), score: 0.0 };
-    let outcome =
-        Outcome { steps: &[], found: &found, before: estimate, apart: &BTreeSet::new(), is_first_way: true };
+    let outcome = Outcome {
+        steps: &[],
+        found: &found,
+        way: Way { before: estimate, apart: &BTreeSet::new(), is_first: true },
+        needs_rows_apart: false,
+    };
     describe(model, limits, &outcome)
 }
 
@@ -51,13 +54,13 @@ pub fn describe(model: &Model, limits: &Limits, outcome: &Outcome) -> Vec<Note> 
         }
         let tiles = plan.tiles.iter().filter(|chosen| model.candidates[chosen.index].scope == index);
         done.extend(tiles.filter_map(|chosen| tiled(model, plan, chosen)));
-        let is_changed = estimate.cycles < outcome.before.cycles;
+        let is_changed = estimate.cycles < outcome.way.before.cycles;
         if index == 1 && is_changed && done.is_empty() && plan.widths.iter().all(|&width| width == 1) {
             done.push("keeps reused values in registers".into());
         }
         let (limit, mut advice) = reason(model, limits, outcome.found, index);
-        if index == 1 && !outcome.apart.is_empty() {
-            let params: BTreeSet<_> = outcome.apart.iter().flat_map(|&(a, b)| [a, b]).collect();
+        if index == 1 && outcome.way.is_first && !outcome.way.apart.is_empty() {
+            let params: BTreeSet<_> = outcome.way.apart.iter().flat_map(|&(a, b)| [a, b]).collect();
             let names: Vec<_> = params
                 .iter()
                 .map(|&param| format!("`{}`", nest.kernel.params[param as usize].name))
@@ -68,19 +71,22 @@ pub fn describe(model: &Model, limits: &Limits, outcome: &Outcome) -> Vec<Note> 
                 names.join(", ")
             ));
         }
+        if index == 1 && outcome.needs_rows_apart {
+            done.push("tests at launch that the rows which it writes do not overlap".into());
+        }
         let cost = (index == 1 && is_changed).then(|| {
-            let speed_up = outcome.before.cycles / estimate.cycles;
+            let speed_up = outcome.way.before.cycles / estimate.cycles;
             format!(
                 "the nest is an estimated {speed_up:.1} times as fast, in about {} (as written: {})",
                 area(estimate.area),
-                area(outcome.before.area)
+                area(outcome.way.before.area)
             )
         });
-        if done.is_empty() && !outcome.is_first_way {
+        if done.is_empty() && !outcome.way.is_first {
             continue;
         }
         let done = if done.is_empty() { AS_WRITTEN.into() } else { done.join("; ") };
-        let done = if outcome.is_first_way { done } else { format!("where a tile does not fit: {done}") };
+        let done = if outcome.way.is_first { done } else { format!("where a test of sizes fails: {done}") };
         let note = Note { at, done, cost, limit: Some(limit), advice };
         if !notes.contains(&note) {
             notes.push(note);

@@ -41,17 +41,22 @@ impl Nest<'_> {
 
     /// The obstacle to widening that allows the fewest lanes, and how many that is.
     pub fn obstacle(&self, id: LoopId) -> Option<(Obstacle, u64)> {
-        let promises_rate = |&inner: &LoopId| {
-            self.analysis.is_within(Some(inner), id) && self.kernel.loops[inner].pragmas.ii.is_some()
-        };
         let has_attributes = |&access: &Value| {
             self.memory(access)
                 .is_some_and(|m| self.kernel.memories[m].attributes != MemoryAttributes::default())
         };
+        let fixed_ports = self.accesses(id).into_iter().find(has_attributes);
+        fixed_ports.map(|access| (Obstacle::Attributes(access), 1)).or_else(|| self.obstacle_of_order(id))
+    }
+
+    /// The same where the source asks for lanes, and so answers for the ports of its arrays.
+    pub fn obstacle_of_order(&self, id: LoopId) -> Option<(Obstacle, u64)> {
+        let promises_rate = |&inner: &LoopId| {
+            self.analysis.is_within(Some(inner), id) && self.kernel.loops[inner].pragmas.ii.is_some()
+        };
         let absolute = self
             .fixed_order(id)
             .or_else(|| self.loops.iter().any(promises_rate).then_some(Obstacle::Pragma))
-            .or_else(|| self.accesses(id).into_iter().find(has_attributes).map(Obstacle::Attributes))
             .or_else(|| self.used_too_early(id).map(Obstacle::Carried));
         absolute.map(|obstacle| (obstacle, 1)).or_else(|| {
             let broken = self.carried_by(id).filter(|dependence| !self.survives_jam(id, dependence));

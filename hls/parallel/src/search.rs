@@ -20,6 +20,9 @@ const PRICE_OF_OPERATIONS: f64 = 0.8;
 const SIZES_PER_DOUBLING: f64 = 3.0;
 /// Large private arrays get few lanes: with a budget of the whole device, they may fill this much.
 const MOST_LANE_BYTES: f64 = 512.0 * 1024.0;
+/// The share of the budget, and the doublings, that tiles may have beyond their typical size.
+const SPARE_ROOM: f64 = 0.06;
+const MOST_SPARE: u32 = 4;
 const MOST_BLOCK: u32 = 4096;
 
 /// What a nest may grow to.
@@ -81,7 +84,20 @@ pub fn search(model: &Model, limits: &Limits, effort: usize) -> Option<Found> {
         *is_open = false;
         next = neighbours(model, &found.plan);
     }
-    best.into_values().map(|(found, _)| found).min_by(|a, b| a.score.total_cmp(&b.score))
+    let found = best.into_values().map(|(found, _)| found).min_by(|a, b| a.score.total_cmp(&b.score))?;
+    Some(with_spare_room(model, limits, found))
+}
+
+/// Larger tiles let more launches take the fast way.
+fn with_spare_room(model: &Model, limits: &Limits, found: Found) -> Found {
+    let most = model.prices.share(found.estimate.area) + SPARE_ROOM * limits.budget;
+    let roomier = (1..=MOST_SPARE).rev().filter(|_| found.estimate.is_tested).find_map(|spare| {
+        let plan = Plan { spare, ..found.plan.clone() };
+        let estimate =
+            model.estimate(&plan).filter(|e| limits.admit(e) && model.prices.share(e.area) <= most)?;
+        Some(Found { plan, estimate, score: found.score })
+    });
+    roomier.unwrap_or(found)
 }
 
 /// A tile serves one iteration of the loops around its scope, so those inside a widened loop go.

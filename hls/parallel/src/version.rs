@@ -2,12 +2,16 @@
 
 use std::collections::BTreeSet;
 
-use weir_analysis::may_alias;
-use weir_ir::{Compare, Exit, Kernel, LoopId, OpKind, Place, Stmt, Value};
+use weir_analysis::{Affine, may_alias};
+use weir_ir::{Builder, Compare, Exit, Kernel, LoopId, OpKind, Place, Sign, Stmt, Value};
 use weir_opt::Copier;
 
 use crate::emit::{self, Emit};
 use crate::nest::Nest;
+use crate::tile::Tile;
+
+/// Tests are exact, so they are made in more bits than any size has.
+const TEST_BITS: u32 = 64;
 
 /// Puts an outermost loop in a loop of one iteration, which then also holds its transfers.
 /// Until [`release`], a register hides its count, so that it is not simplified away.
@@ -68,22 +72,61 @@ pub fn fork(kernel: &mut Kernel, root: LoopId) -> LoopId {
     })
 }
 
-/// Runs `fast` where all tests hold and no pair is one buffer, and `slow` otherwise.
+/// Adds tests to the guard of `fast`, and runs `slow` where that fails.
 pub fn choose(
     kernel: &mut Kernel,
     [fast, slow]: [LoopId; 2],
-    mut tests: Vec<Value>,
-    apart: &BTreeSet<(u32, u32)>,
+    tests: impl FnOnce(&mut Builder) -> Vec<Value>,
 ) {
-    emit::replace(kernel, None, Stmt::Loop(fast), |b| {
-        for &(x, y) in apart {
-            let [x, y] = [x, y].map(|index| b.op(OpKind::Param(index), &[], 64));
-            tests.push(b.compare(Compare::NotEqual, x, y));
-        }
-        let holds = b.all(&tests);
-        let (guard, fails) = (b.kernel.loops[fast].guard, b.not(holds));
-        b.kernel.loops[fast].guard = b.all(&[guard, holds]);
-        b.kernel.loops[slow].guard = b.all(&[guard, fails]);
-        b.body.push(Stmt::Loop(fast));
+    require(kernel, fast, tests);
+    emit::replace(kernel, None, Stmt::Loop(slow), |b| {
+        let is_same = b.kernel.loops[fast].guard == b.kernel.loops[slow].guard;
+        let fails = if is_same { b.number(0, 1) } else { b.not(b.kernel.loops[fast].guard) };
+        b.kernel.loops[slow].guard = b.all(&[b.kernel.loops[slow].guard, fails]);
+        b.body.push(Stmt::Loop(slow));
     });
+}
+
+pub fn require(kernel: &mut Kernel, root: LoopId, tests: impl FnOnce(&mut Builder) -> Vec<Value>) {
+    emit::replace(kernel, None, Stmt::Loop(root), |b| {
+        for test in tests(b) {
+            b.kernel.loops[root].guard = b.all(&[b.kernel.loops[root].guard, test]);
+        }
+        b.body.push(Stmt::Loop(root));
+    });
+}
+
+/// Leaves the nest to the launches in which no pair is one buffer, and a plain copy to the others.
+pub fn set_apart(kernel: &mut Kernel, root: LoopId, pairs: &BTreeSet<(u32, u32)>) {
+    let plain = fork(kernel, root);
+    choose(kernel, [root, plain], |b| {
+        let differ = |&(x, y): &(u32, u32)| {
+            let [x, y] = [x, y].map(|index| b.op(OpKind::Param(index), &[], 64));
+            b.compare(Compare::NotEqual, x, y)
+        };
+        pairs.iter().map(differ).collect()
+    });
+    release(kernel, plain);
+    kernel.loops[root].pragmas.distinct_buffers = true;
+}
+
+/// The kernel with a test that rows do not overlap, as in `c[i * pitch + j]`, if that removes dependences.
+pub fn with_rows_apart(nest: &Nest) -> Option<Kernel> {
+    let carried = |nest: &Nest| nest.dependences.iter().filter(|d| d.carrier.is_some()).count();
+    let tiles = nest.loops.iter().filter(|_| carried(nest) > 0).flat_map(|&id| Tile::candidates(nest, id));
+    let spare: BTreeSet<_> =
+        tiles.filter(|tile| !tile.blocked).flat_map(|tile| tile.spare_bytes(1)).collect();
+    let mut kernel = nest.kernel.clone();
+    require(&mut kernel, nest.root, |b| not_negative(b, nest, spare));
+    let is_tested = kernel.loops[nest.root].guard != nest.kernel.loops[nest.root].guard;
+    (is_tested && carried(&Nest::new(&kernel, nest.root)) < carried(nest)).then_some(kernel)
+}
+
+/// A test for each form that is not known to be at least 0 in the nest.
+pub fn not_negative(b: &mut Builder, nest: &Nest, forms: BTreeSet<Affine>) -> Vec<Value> {
+    let test = |form: Affine| {
+        let (zero, number) = (b.number(0, TEST_BITS), emit::evaluate(b, &nest.analysis, &form, TEST_BITS));
+        b.compare(Compare::LessOrEqual(Sign::Signed), zero, number)
+    };
+    forms.into_iter().filter(|form| nest.analysis.range_within(form, nest.root).min < 0).map(test).collect()
 }

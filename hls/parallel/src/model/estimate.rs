@@ -1,7 +1,7 @@
 //! Walks a nest under a plan, adding up time from the inner loops outwards, and area on the way.
 
 use weir_boards::Area;
-use weir_ir::{Exit, MemoryId, Space, Value};
+use weir_ir::{Exit, LoopId, MemoryId, Space, Value};
 
 use super::body::{Body, RAM_LATENCY, Site, Tie};
 use super::prices::logic;
@@ -98,6 +98,10 @@ struct Ports {
     /// Whole copies, for accesses that jump about.
     replicas: f64,
     readers: f64,
+    /// The loops that read it side by side, and the last of them.
+    bodies: f64,
+    last_body: Option<LoopId>,
+    rows_in_body: f64,
 }
 
 struct Walk<'a> {
@@ -128,9 +132,10 @@ impl Model<'_> {
         };
         let run = walk.run(0, Lanes::ONE, 1.0)?;
         for ports in &walk.ports {
-            let bits = ports.rows * ports.row_bits;
+            let bits = ports.rows * ports.row_bits.log2().ceil().exp2();
             let selectors = logic((ports.readers - 1.0).max(0.0) * bits / 3.0 + 30.0 * ports.rows, bits);
-            walk.area += self.prices.ram(ports.bytes, bits) * ports.replicas as u64 + selectors;
+            walk.area += self.prices.ram(ports.bytes, bits) * (ports.replicas * ports.bodies.max(1.0)) as u64
+                + selectors;
         }
         Some(Estimate {
             cycles: run.busy + run.drain,
@@ -299,7 +304,8 @@ impl Walk<'_> {
                 )
             } else {
                 let demand = prices.demand(site, shape, lanes, &self.iterations[..=body.depth]);
-                self.area += prices.unit(bundle.store, shape.bytes as u32, demand.align) * copies;
+                self.area +=
+                    prices.unit(bundle.store, shape.bytes as u32, demand.align, demand.is_one_pass) * copies;
                 self.operations += 60 * copies;
                 run.words += demand.words * copies as f64;
                 run.drain =
@@ -352,7 +358,7 @@ impl Walk<'_> {
         let apart = if bundle.shape(lanes).is_none() { copies / own } else { apart };
         let (bits, elements) = (8.0 * shape.bytes as f64, shape.bytes as f64 / site.element_bytes);
         if !is_aligned {
-            self.area += logic(0.6 * bits * elements.log2() + 30.0 * elements, 2.0 * bits) * copies as u64;
+            self.area += logic(bits * elements.log2() + 30.0 * elements, 2.0 * bits) * copies as u64;
             self.operations += (copies * elements * (4.0 + elements.log2())) as u64;
         }
         let has_flags = scope.is_some_and(|candidate| !candidate.tile.filled);
@@ -362,9 +368,15 @@ impl Walk<'_> {
             self.operations += 20 * copies as u64;
         }
         let ports = self.ports(array, own);
-        ports.rows = ports.rows.max(copies / apart);
+        let beside = if !bundle.store && ports.last_body == Some(body.id) { ports.rows_in_body } else { 0.0 };
+        ports.rows = ports.rows.max(beside + copies / apart);
         ports.row_bits = ports.row_bits.max(bits);
-        ports.readers += f64::from(u8::from(!bundle.store));
+        if !bundle.store {
+            ports.readers += 1.0;
+            ports.rows_in_body = beside + copies / apart;
+            let is_another = ports.last_body.replace(body.id) != Some(body.id);
+            ports.bodies += f64::from(u8::from(is_another && scope.is_some_and(|c| !c.tile.written)));
+        }
         ports.replicas = ports.replicas.max(if bundle.store { 1.0 } else { apart });
         let takes_turns = bundle.store && !spreads && (apart > 1.0 || site.scattered != 0);
         Some(if takes_turns { apart as usize } else { 0 })
@@ -389,7 +401,17 @@ impl Walk<'_> {
             let copies = if is_private { COPIES_IN_FLIGHT } else { 1.0 + f64::from(u8::from(is_doubled)) };
             let bytes = bytes as f64 * private_copies * copies;
             self.lane_bytes += if is_private && private_copies > 1.0 { bytes } else { 0.0 };
-            self.ports.push(Ports { array, bytes, rows: 1.0, row_bits: 8.0, replicas: 1.0, readers: 0.0 });
+            self.ports.push(Ports {
+                array,
+                bytes,
+                rows: 1.0,
+                row_bits: 8.0,
+                replicas: 1.0,
+                readers: 0.0,
+                bodies: 0.0,
+                last_body: None,
+                rows_in_body: 0.0,
+            });
             self.ports.len() - 1
         });
         &mut self.ports[at]
@@ -417,7 +439,12 @@ impl Walk<'_> {
                     let packed = row_bytes / prices.word_bytes + 0.5;
                     moved += rows
                         * if tile.is_packed() { packed } else { prices.row_words(row_bytes, unit, store) };
-                    self.area += prices.unit(store, bytes, tile.unit as u32);
+                    self.area += prices.unit(
+                        store,
+                        bytes,
+                        tile.unit as u32,
+                        rows == 1.0 || extents[0] > f64::from(lanes),
+                    );
                 }
                 self.area += logic(250.0, 300.0) * self.tiles[at].extents.len() as u64;
                 self.operations += 120;

@@ -10,8 +10,8 @@ use std::collections::HashMap;
 
 use weir_ir::Value;
 
-pub use self::body::Body;
 use self::body::Surveyor;
+pub use self::body::{Body, MOST_LANES};
 pub use self::estimate::{Bound, Estimate};
 pub use self::prices::{Prices, resources};
 use self::sizes::Sizes;
@@ -26,6 +26,8 @@ pub struct Plan {
     pub depths: Vec<u32>,
     /// Ascending.
     pub tiles: Vec<Chosen>,
+    /// How often the room of a tile of unknown size is doubled beyond the typical.
+    pub spare: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -64,17 +66,17 @@ pub struct Model<'a> {
     pub bodies: Vec<Body>,
     pub candidates: Vec<Candidate>,
     sizes: Sizes<'a>,
-    /// What a tile whose size only a launch knows may take; 0 where none may be tested at launch.
-    guessed_bytes: u64,
-    sized: std::cell::RefCell<HashMap<(usize, u32), Option<Sized>>>,
+    /// Whether a plan may rest on tests at launch.
+    may_test: bool,
+    sized: std::cell::RefCell<HashMap<(usize, u32, u32), Option<Sized>>>,
 }
 
 impl<'a> Model<'a> {
-    pub fn new(nest: &'a Nest<'a>, prices: &'a Prices<'a>, guessed_bytes: u64) -> Self {
+    pub fn new(nest: &'a Nest<'a>, prices: &'a Prices<'a>, may_test: bool) -> Self {
         let sizes = Sizes::new(nest);
         let surveyor = Surveyor::new(nest, prices, &sizes);
         let bodies = nest.loops.iter().map(|&id| surveyor.body(id)).collect();
-        Self { nest, prices, bodies, candidates: Vec::new(), sizes, guessed_bytes, sized: Default::default() }
+        Self { nest, prices, bodies, candidates: Vec::new(), sizes, may_test, sized: Default::default() }
     }
 
     pub fn with_tiles(mut self) -> Self {
@@ -87,7 +89,12 @@ impl<'a> Model<'a> {
 
     /// The plan that changes nothing.
     pub fn as_written(&self) -> Plan {
-        Plan { widths: vec![1; self.bodies.len()], depths: vec![1; self.bodies.len()], tiles: Vec::new() }
+        Plan {
+            widths: vec![1; self.bodies.len()],
+            depths: vec![1; self.bodies.len()],
+            tiles: Vec::new(),
+            spare: 0,
+        }
     }
 
     /// The iterations of the innermost loops in a typical launch.
@@ -96,21 +103,19 @@ impl<'a> Model<'a> {
         leaves.map(|body| body.path.iter().map(|&index| self.bodies[index].trips).product::<f64>()).sum()
     }
 
-    /// `None` where a typical launch would not fit.
+    /// `None` for a tile that cannot be used.
     pub fn sized(&self, plan: &Plan, index: usize) -> Option<Sized> {
         let Candidate { tile, scope } = &self.candidates[index];
         let block = if tile.blocked { plan.block(*scope) } else { 1 };
         let size = || {
-            let room = tile.room(self.nest, block, self.guessed_bytes)?;
             let extents = tile.extents(self.nest, block, |form| self.sizes.form(form));
+            let room = tile.room(self.nest, block, &extents, plan.spare)?;
             let is_tested = room.guessed.contains(&true) || tile.may_overlap(self.nest, block);
-            let fits = (0..extents.len())
-                .all(|axis| !room.guessed[axis] || extents[axis] <= room.extents[axis] as f64);
             let extents =
                 extents.iter().zip(&room.extents).map(|(&typical, &most)| typical.min(most as f64)).collect();
-            (fits && (self.guessed_bytes > 0 || !is_tested)).then_some(Sized { room, extents, is_tested })
+            (self.may_test || !is_tested).then_some(Sized { room, extents, is_tested })
         };
-        self.sized.borrow_mut().entry((index, block)).or_insert_with(size).clone()
+        self.sized.borrow_mut().entry((index, block, plan.spare)).or_insert_with(size).clone()
     }
 
     /// The place in a plan's list of the tile that holds an access.

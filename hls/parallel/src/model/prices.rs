@@ -31,7 +31,7 @@ pub struct Prices<'t> {
     pub round_trip: f64,
     pub is_dram: bool,
     operators: RefCell<HashMap<(Arithmetic, Vec<u32>, u32), Price>>,
-    units: RefCell<HashMap<(bool, u32, u32), Area>>,
+    units: RefCell<HashMap<(bool, u32, u32, bool), Area>>,
 }
 
 pub fn logic(luts: f64, ffs: f64) -> Area {
@@ -126,10 +126,11 @@ impl<'t> Prices<'t> {
         price
     }
 
-    /// A load or store unit with its address.
-    pub fn unit(&self, store: bool, bytes: u32, align: u32) -> Area {
-        *self.units.borrow_mut().entry((store, bytes, align)).or_insert_with(|| {
-            let (pattern, streams, once) = (Pattern::Sequential, 1, false);
+    /// A load or store unit with its address, and the queues in which other values wait for it.
+    pub fn unit(&self, store: bool, bytes: u32, align: u32, is_one_pass: bool) -> Area {
+        *self.units.borrow_mut().entry((store, bytes, align, is_one_pass)).or_insert_with(|| {
+            let (pattern, streams, once) =
+                (if is_one_pass { Pattern::Sequential } else { Pattern::Strided }, 1, false);
             let unit = if store {
                 global::store(&StoreSpec { bytes, align, pattern, streams, once, lanes: 1 }, self.target)
             } else {
@@ -139,7 +140,7 @@ impl<'t> Prices<'t> {
                     self.target,
                 )
             };
-            let port = if store { 4.0 * self.word_bytes } else { 20.0 };
+            let port = if store { 4.0 * self.word_bytes } else { 20.0 + 2.0 * self.round_trip };
             unit.cell.area + logic(150.0 + port, 200.0 + 16.0 * f64::from(bytes))
         })
     }

@@ -16,6 +16,8 @@ pub struct Demand {
     pub unit_cycles: f64,
     pub words: f64,
     pub align: u32,
+    /// It reads or writes each byte once, in order, so it needs no cache.
+    pub is_one_pass: bool,
 }
 
 /// Bytes as rows of one length.
@@ -50,6 +52,7 @@ impl Prices<'_> {
 
         let innermost = moving().find(|&depth| step(depth) != Some(0));
         let is_stream = innermost.is_none_or(|depth| step(depth).is_some_and(|step| step as f64 <= bytes));
+        let is_one_pass = is_stream && site.scattered == 0 && moving().all(|depth| step(depth) != Some(0));
         let spanned = if is_stream { bytes } else { bytes + self.word_bytes - f64::from(align) };
         let unit_cycles = (spanned / self.word_bytes).max(1.0);
 
@@ -67,7 +70,7 @@ impl Prices<'_> {
             match step(depth).map(|step| step as f64) {
                 None if requests == 1.0 && site.scattered >> depth & 1 == 1 => {
                     let misses = if is_kept && !bundle.store { GATHER_MISSES } else { 1.0 };
-                    return Demand { unit_cycles, words: misses * words_of(print), align };
+                    return Demand { unit_cycles, words: misses * words_of(print), align, is_one_pass };
                 }
                 Some(step)
                     if print.rows == 1.0 && step >= print.row_bytes && step <= print.row_bytes + near =>
@@ -82,6 +85,6 @@ impl Prices<'_> {
             }
             requests *= iterations[depth];
         }
-        Demand { unit_cycles, words: words_of(print) / requests, align }
+        Demand { unit_cycles, words: words_of(print) / requests, align, is_one_pass }
     }
 }

@@ -1,7 +1,5 @@
 //! Every plan that the search can reach must be right, not only those that the model likes.
 
-use std::collections::BTreeSet;
-
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -28,14 +26,16 @@ fn at_random(mut kernel: Kernel, random: &mut ChaCha8Rng, prices: &Prices) -> (K
         }
         let mut start = kernel.clone();
         let root = version::enclose(&mut start, outermost);
-        let apart =
-            if random.random() { version::all_aliases(&Nest::new(&start, root)) } else { BTreeSet::new() };
+        if random.random() {
+            let apart = version::all_aliases(&Nest::new(&start, root));
+            version::set_apart(&mut start, root, &apart);
+        }
         let slow = version::fork(&mut start, root);
-        start.loops[root].pragmas.distinct_buffers = !apart.is_empty();
+        let start = version::with_rows_apart(&Nest::new(&start, root)).unwrap_or(start);
         let variants = variants(start, root);
         let Some(variant) = variants.choose(random) else { continue };
         let nest = Nest::new(&variant.kernel, root);
-        let model = Model::new(&nest, prices, 1 << 18).with_tiles();
+        let model = Model::new(&nest, prices, true).with_tiles();
         let mut plan = model.as_written();
         for _ in 0..random.random_range(1..12) {
             let next = search::neighbours(&model, &plan).choose(random).unwrap().clone();
@@ -47,7 +47,7 @@ fn at_random(mut kernel: Kernel, random: &mut ChaCha8Rng, prices: &Prices) -> (K
         let tiles: Vec<_> =
             tiles.map(|tile| (tile.param, tile.scope, tile.blocked, tile.filled, &tile.accesses)).collect();
         done += &format!("{:?}\n{plan:?}\n{tiles:?}\n", variant.steps);
-        let (mut built, _) = build(&model, &plan, slow, &apart);
+        let mut built = build(&model, &plan, slow);
         version::release(&mut built, slow);
         kernel = weir_opt::simplify(&built);
     }

@@ -85,7 +85,8 @@ fn a_size_beyond_its_tile_takes_the_slower_way() {
     }";
     let chosen = choose("restrict", 25, steps);
     chosen.says("if a test at launch finds that it fits");
-    [0, 2, 100, 8190, 8191, 8192, 8193, 16000].into_iter().for_each(|n| chosen.agrees(APART, [n, 3]));
+    let room = chosen.after.kernels[0].memories.values().map(|memory| memory.shape[0] as u32).max().unwrap();
+    [0, 2, 100, room - 2, room - 1, room, room + 1].into_iter().for_each(|n| chosen.agrees(APART, [n, 3]));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use weir_ir::Program;
 
 /// Every test kernel takes these. Indices start from the middle of a buffer.
 const PARAMETERS: &str = "__global int *R a, __global int *R b, __global int *R c, int n, int m";
-const ELEMENTS: u32 = 1 << 14;
+const ELEMENTS: u32 = 1 << 15;
 
 fn normalised(source: &str) -> Program {
     let folder = tempfile::tempdir().unwrap();

@@ -27,9 +27,10 @@ fn block_length() -> Value {
     Value::new(u32::MAX as usize - 1)
 }
 
-/// A row of unknown length is given no more room than this, in units.
-const LONGEST_ROW: u64 = 8192;
-const SHORTEST_ROW: u64 = 32;
+/// In units: an extent that is at most this gets all the room that it might need.
+const SHORT_EXTENT: u64 = 128;
+/// A shorter row would not fill a RAM.
+const SHORTEST_LONE_ROW: u64 = 1024;
 
 #[derive(Clone, Debug)]
 pub struct Tile {
@@ -161,7 +162,7 @@ impl Tile {
     }
 
     /// What must not be negative for the rows of a written tile to be apart.
-    fn spare_bytes(&self, block: u32) -> Vec<Affine> {
+    pub fn spare_bytes(&self, block: u32) -> Vec<Affine> {
         let pairs = self.dimensions.windows(2).filter(|_| self.written);
         let spare = |pair: &[Dimension], limit: Affine| &pair[1].pitch - &(&limit * &pair[0].pitch);
         pairs.flat_map(|pair| pair[0].limits(block).map(move |limit| spare(pair, limit))).collect()
@@ -169,7 +170,7 @@ impl Tile {
 
     /// Whether it holds only where a launch finds its rows apart.
     pub fn may_overlap(&self, nest: &Nest, block: u32) -> bool {
-        self.spare_bytes(block).iter().any(|spare| nest.analysis.range_of(spare).min < 0)
+        self.spare_bytes(block).iter().any(|spare| nest.analysis.range_within(spare, nest.root).min < 0)
     }
 
     /// By dimension, with `value` giving a number for a form.
@@ -194,30 +195,30 @@ impl Tile {
         })
     }
 
-    /// Extents that only a launch knows share what the others leave of `most_bytes`.
-    pub fn room(&self, nest: &Nest, block: u32, most_bytes: u64) -> Option<Room> {
-        let known = |dimension: &Dimension| {
-            let ranges: Vec<_> =
-                dimension.limits(block).map(|limit| nest.analysis.range_of(&limit)).collect();
-            let is_exact = ranges.iter().all(|range| range.constant().is_some());
-            let most = u64::try_from(ranges.iter().map(|range| range.max).max()?.max(1)).ok()?;
-            (most < 1 << 24 && is_exact || most <= 4 * SHORTEST_ROW).then_some(most)
+    /// Extents that only a launch knows get room for the `typical` ones, and `spare` doublings more.
+    pub fn room(&self, nest: &Nest, block: u32, typical: &[f64], spare: u32) -> Option<Room> {
+        let ranges = |dimension: &Dimension| {
+            dimension.limits(block).map(|limit| nest.analysis.range_of(&limit)).collect()
         };
-        let last = self.dimensions.len() - 1;
-        let padded =
-            |(axis, units): (usize, u64)| if axis == last { units } else { units.next_power_of_two() };
-        let mut extents: Vec<_> =
-            self.dimensions.iter().map(known).enumerate().map(|(a, n)| Some(padded((a, n?)))).collect();
-        let guessed: Vec<_> = extents.iter().map(Option::is_none).collect();
-        let mut left = extents.iter().flatten().fold(most_bytes / self.unit, |left, units| left / units);
-        let longest = if last == 0 { LONGEST_ROW } else { LONGEST_ROW / 8 };
-        let mut open = guessed.iter().filter(|&&guessed| guessed).count() as u32;
-        for extent in extents.iter_mut().filter(|extent| extent.is_none()) {
-            let units = longest.min(1 << left.checked_ilog2()?.div_ceil(open));
-            *extent = Some(units).filter(|&units| units >= SHORTEST_ROW);
-            (left, open) = (left / units, open - 1);
-        }
-        let extents: Vec<u64> = extents.into_iter().collect::<Option<_>>()?;
+        let ranges: Vec<Vec<_>> = self.dimensions.iter().map(ranges).collect();
+        let most =
+            |axis: usize| ranges[axis].iter().map(|range| range.max).fold(1, i128::max).min(1 << 28) as u64;
+        let is_guessed = |axis: usize| {
+            most(axis) > SHORT_EXTENT && ranges[axis].iter().any(|range| range.constant().is_none())
+        };
+        let guessed: Vec<_> = (0..ranges.len()).map(is_guessed).collect();
+        let open = guessed.iter().filter(|&&guessed| guessed).count() as u32;
+        let extent = |axis: usize| match guessed[axis] {
+            true => {
+                let least = if ranges.len() == 1 { SHORTEST_LONE_ROW } else { SHORT_EXTENT / 2 };
+                let units =
+                    (typical[axis] as u64).clamp(least, 1 << 28).next_power_of_two() << (spare / open);
+                units.min(most(axis).next_power_of_two())
+            }
+            false if axis + 1 == ranges.len() => most(axis),
+            false => most(axis).next_power_of_two(),
+        };
+        let extents: Vec<u64> = (0..ranges.len()).map(extent).collect();
         extents
             .iter()
             .try_fold(self.unit, |bytes, &units| bytes.checked_mul(units).filter(|&n| n < 1 << 28))?;

@@ -15,9 +15,6 @@ use crate::emit::{self, Emit, OFFSET_BITS};
 use crate::nest::{Nest, Widths, loops_within};
 use crate::promise;
 
-/// Tests are exact, so they are made in more bits than any size has.
-const TEST_BITS: u32 = 64;
-
 /// A tile with what the plan chose for it.
 pub struct Placed<'a> {
     pub tile: &'a Tile,
@@ -28,9 +25,9 @@ pub struct Placed<'a> {
     pub lanes: u32,
 }
 
-/// Sets the widths of the loops that it adds. It returns what must hold for the tiles to be right,
-/// as bits that it computes before the nest.
-pub fn stage(nest: &Nest, kernel: &mut Kernel, tiles: &[Placed], widths: &mut Widths) -> Vec<Value> {
+/// Sets the widths of the loops that it adds. The tiles are right where none of the forms that it
+/// returns is negative.
+pub fn stage(nest: &Nest, kernel: &mut Kernel, tiles: &[Placed], widths: &mut Widths) -> BTreeSet<Affine> {
     let mut around = nest.analysis.nesting.of_loop.clone();
     let mut in_block = Vec::new();
     for &id in &nest.loops {
@@ -59,14 +56,6 @@ pub fn stage(nest: &Nest, kernel: &mut Kernel, tiles: &[Placed], widths: &mut Wi
             });
         }
     }
-    emit::replace(kernel, None, Stmt::Loop(nest.root), |b| {
-        let tests = tests(b, nest, tiles);
-        b.body.push(Stmt::Loop(nest.root));
-        tests
-    })
-}
-
-fn tests(b: &mut Builder, nest: &Nest, tiles: &[Placed]) -> Vec<Value> {
     let mut spare = BTreeSet::new();
     for Placed { tile, room, block, .. } in tiles {
         for (dimension, &units) in tile.dimensions.iter().zip(&room.extents) {
@@ -74,12 +63,7 @@ fn tests(b: &mut Builder, nest: &Nest, tiles: &[Placed]) -> Vec<Value> {
         }
         spare.extend(tile.spare_bytes(*block));
     }
-    let unproved = spare.into_iter().filter(|spare| nest.analysis.range_of(spare).min < 0);
-    let test = |spare: Affine| {
-        let (zero, spare) = (b.number(0, TEST_BITS), emit::evaluate(b, &nest.analysis, &spare, TEST_BITS));
-        b.compare(Compare::LessOrEqual(Sign::Signed), zero, spare)
-    };
-    unproved.map(test).collect()
+    spare
 }
 
 /// A loop that has been cut into blocks.
