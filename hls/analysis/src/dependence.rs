@@ -143,7 +143,12 @@ impl<'k> Analysis<'k> {
         use OpKind::{ChannelRead, ChannelWrite, Fence, Load, Print, Store};
         match (a.kind, b.kind) {
             (Load(x) | Store(x), Load(y) | Store(y)) if x.order == Order::Volatile && y.order == x.order => {
-                Some(Tie::Always)
+                let is_input = |effect: &Effect| self.is_volatile_input(effect.value);
+                let is_free = a.path == b.path
+                    && a.value != b.value
+                    && (is_input(a) || is_input(b))
+                    && [x, y].iter().all(|access| self.is_restricted(&access.place));
+                (!is_free).then_some(Tie::Always)
             }
             (Store(x), Load(y) | Store(y)) | (Load(x), Store(y)) => {
                 let distinct =
@@ -162,6 +167,25 @@ impl<'k> Analysis<'k> {
             },
             _ => None,
         }
+    }
+
+    /// Whether a load is volatile and reads a `restrict` buffer that the kernel never writes. That is
+    /// how aoc's users ask for no cache, and within one body it keeps no order with accesses to
+    /// other `restrict` buffers or with its like.
+    pub fn is_volatile_input(&self, access: Value) -> bool {
+        match &self.kernel.ops[access].kind {
+            OpKind::Load(Access { place: place @ Place::Global(params), order: Order::Volatile, .. }) => {
+                self.is_restricted(place) && !params.iter().any(|param| self.written.contains(param))
+            }
+            _ => false,
+        }
+    }
+
+    fn is_restricted(&self, place: &Place) -> bool {
+        let is_restrict = |&index: &u32| {
+            matches!(self.kernel.params[index as usize].kind, ParamKind::Buffer { restrict: true, .. })
+        };
+        matches!(place, Place::Global(params) if params.iter().all(is_restrict))
     }
 
     /// Whether another work-item or kernel could see or change what the access touches.

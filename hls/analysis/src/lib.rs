@@ -14,7 +14,9 @@ mod range;
 #[cfg(test)]
 mod tests;
 
-use weir_ir::{Exit, Kernel, LoopId, Nesting, OpKind, Place, SecondaryMap, Sign, Stmt, Value};
+use std::collections::BTreeSet;
+
+use weir_ir::{Access, Exit, Kernel, LoopId, Nesting, OpKind, Place, SecondaryMap, Sign, Stmt, Value};
 
 pub use affine::{Affine, Term};
 pub use dependence::{Dependence, Direction, may_alias};
@@ -37,6 +39,8 @@ pub struct Analysis<'k> {
     /// Forms that are not negative inside each loop.
     facts: SecondaryMap<LoopId, Vec<Affine>>,
     counts: SecondaryMap<LoopId, Option<Affine>>,
+    /// The arguments whose buffers a store names.
+    written: BTreeSet<u32>,
 }
 
 /// The iterations of one run of a loop whose guard holds.
@@ -69,6 +73,7 @@ impl<'k> Analysis<'k> {
             low_forms: SecondaryMap::new(),
             facts: SecondaryMap::new(),
             counts: SecondaryMap::new(),
+            written: BTreeSet::new(),
         };
         kernel.walk(|stmt, around| match stmt {
             Stmt::Op(value) => analysis.define(value, around),
@@ -84,6 +89,9 @@ impl<'k> Analysis<'k> {
         } else {
             around
         };
+        if let OpKind::Store(Access { place: Place::Global(params), .. }) = &op.kind {
+            self.written.extend(params);
+        }
         self.low_zeros[value] = self.derive_low_zeros(value);
         self.ranges[value] = self.derive_range(value);
         self.derive_forms(value);

@@ -33,7 +33,8 @@ pub enum Order {
     /// have any value.
     Speculative,
     /// Keeps program order with every other such access, across work-items too, and is never
-    /// cached, merged or dropped. An atomic is such a load and store.
+    /// cached, merged or dropped. An atomic is such a load and store. `weir_analysis` names the one
+    /// exception to order and merging: `is_volatile_input`.
     Volatile,
 }
 

@@ -61,6 +61,7 @@ fn groups<'a>(sites: &mut Sites<'a>, body: Option<LoopId>, stores: bool) -> Vec<
     for &stmt in kernel.body_of(body) {
         let site = match stmt {
             Stmt::Op(value) if !kernel.ops[value].kind.takes_enable() => continue,
+            Stmt::Op(value) if sites.analysis.is_volatile_input(value) => sites.of_any(value),
             Stmt::Op(value) => sites.of(value),
             Stmt::Loop(_) => None,
         };
@@ -90,7 +91,7 @@ fn gather<'a>(analysis: &Analysis, stretch: &[Site<'a>], stores: bool, groups: &
         };
         // Without a form for its offset, an access merges only with those enabled alike.
         let enable = analysis.offset(site.value).is_none().then_some(kernel.ops[site.value].args[0]);
-        let key = (site.place, site.base, enable);
+        let key = (site.place, site.base, enable, analysis.is_volatile_input(site.value));
         match open.get(&key).filter(is_free) {
             Some(&(_, index)) => groups[index].push(*site),
             None => {
@@ -166,11 +167,8 @@ fn load(b: &mut Builder, analysis: &Analysis, run: &[Site]) {
     let enable = if is_sure { ops[leader].args[0] } else { b.all_of(&common) };
     let is_plain =
         |site: &Site| ops[site.value].args[0] == enable && ops[site.value].kind == ops[leader].kind;
-    let order = ops[leader]
-        .kind
-        .access()
-        .filter(|_| run.iter().all(is_plain))
-        .map_or(Order::Speculative, |it| it.order);
+    let keeps_order = run.iter().all(is_plain) || analysis.is_volatile_input(leader);
+    let order = ops[leader].kind.access().filter(|_| keeps_order).map_or(Order::Speculative, |it| it.order);
     let (address, access) = address(b, analysis, run, is_sure, order);
     let whole = b.op(OpKind::Load(access), &[enable, address], (end - start) as u32 * 8);
     for site in run {

@@ -50,8 +50,14 @@ impl<'a> Sites<'a> {
 
     /// `None` for all but a load or store that may be moved.
     pub fn of(&mut self, value: Value) -> Option<Site<'a>> {
+        self.analysis.kernel.ops[value].kind.access().filter(|access| access.order != Order::Volatile)?;
+        self.of_any(value)
+    }
+
+    /// `None` for all but a load or store.
+    pub fn of_any(&mut self, value: Value) -> Option<Site<'a>> {
         let (analysis, kernel) = (self.analysis, self.analysis.kernel);
-        let access = kernel.ops[value].kind.access().filter(|access| access.order != Order::Volatile)?;
+        let access = kernel.ops[value].kind.access()?;
         let offset = analysis.offset(value);
         let form = offset.as_ref().unwrap_or(analysis.address(value));
         let (base, start) = match analysis.address_bits(value) {

@@ -116,3 +116,16 @@ fn a_recurrence_through_memory_moves_to_registers() {
     check("for (int i = 1; i < n; i++) { out[i] = in[i] ^ out[i - 1]; out[in[i] & 31] = i; }");
     check("for (int i = 2; i < n; i++) { out[i] = in[i] ^ out[i - 2]; if (in[i] & 1) out[i - 1] = i; }");
 }
+
+#[test]
+fn volatile_loads_merge_only_from_a_buffer_that_is_never_written() {
+    for (buffer, loads) in [("in", 1), ("out", 4)] {
+        let body = format!(
+            "#pragma unroll 4\nfor (int i = 0; i < n; i++) out[i] = ~((volatile global const int *){buffer})[i + 400];"
+        );
+        let kernel = check(&body).streamed;
+        let is_volatile =
+            |kind: &OpKind| is_load(kind) && kind.access().is_some_and(|it| it.order == Order::Volatile);
+        assert_eq!(ops(&kernel, is_volatile).len(), loads, "{kernel}");
+    }
+}
