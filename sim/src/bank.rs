@@ -112,6 +112,7 @@ impl BankModel {
     }
 
     /// Ends the present cycle, in which the design drove `request`.
+    #[inline]
     pub fn clock(&mut self, request: Request, memory: &mut Memory) -> Result<(), BankFault> {
         if self.waitrequest || !self.refused.is_empty() {
             self.check_held(request)?;
@@ -215,9 +216,17 @@ impl BankModel {
     fn write_beat(&mut self, request: Request, memory: &mut Memory) -> Result<(), BankFault> {
         let address = self.next_beat(memory);
         let tail = memory.tail_mut(address);
-        for (offset, &byte) in request.writedata.iter().enumerate().take(self.readdata.len()) {
-            if request.byteenable[offset / 8] >> (offset % 8) & 1 == 1 {
-                *tail.get_mut(offset).ok_or(BankFault::Outside(Outside(address + offset as u64)))? = byte;
+        let data = &request.writedata[..self.readdata.len()];
+        // Most beats are whole, and a loop over their bytes would cost as much as a small design does.
+        let is_whole =
+            data.len() >= 8 && request.byteenable[..data.len() / 8].iter().all(|&enables| enables == 0xff);
+        if let Some(place) = tail.get_mut(..data.len()).filter(|_| is_whole) {
+            place.copy_from_slice(data);
+        } else {
+            let enabled = |&offset: &usize| request.byteenable[offset / 8] >> (offset % 8) & 1 == 1;
+            for offset in (0..data.len()).filter(enabled) {
+                *tail.get_mut(offset).ok_or(BankFault::Outside(Outside(address + offset as u64)))? =
+                    data[offset];
             }
         }
         self.write_beats_left -= 1;

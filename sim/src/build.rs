@@ -4,6 +4,7 @@
 //! without it, and a run that turns out long changes to an optimised build as it goes.
 
 use std::fs;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
@@ -28,8 +29,11 @@ const SLOW: &str = "-O0";
 const UNIT_BYTES: u64 = 400_000;
 /// A model runs for this long per byte of its C++, about half of what optimising takes, before it is optimised.
 const NANOSECONDS_PER_BYTE: u64 = 250;
+const SIGKILL: i32 = 9;
 const LIBRARY: &str = "model.so";
 const SLOW_OBJECT: &str = "slow.o";
+/// Beside the C++, the name of the runtime that it was made for.
+const TOOLCHAIN: &str = "toolchain";
 
 #[derive(Debug, thiserror::Error)]
 pub enum BuildError {
@@ -37,6 +41,8 @@ pub enum BuildError {
     Missing { program: String, error: std::io::Error },
     #[error("`{program}` failed on the design:\n{output}")]
     Failed { program: String, output: String },
+    #[error("`{program}` was cut short: {cause}")]
+    Starved { program: String, cause: &'static str },
     #[error("cannot write to the cache in {}: {error}", folder.display())]
     Cache { folder: PathBuf, error: std::io::Error },
     #[error("cannot load the simulation: {0}")]
@@ -165,7 +171,7 @@ impl Build {
         });
         self.compile(scratch, scratch, units, None, result)?;
         let fast = sources.fast.iter().map(|(_, name)| name).chain(&sources.headers).map(String::as_str);
-        for name in fast.chain([SLOW_OBJECT]).filter(|_| is_large) {
+        for name in fast.chain([SLOW_OBJECT, TOOLCHAIN]).filter(|_| is_large) {
             fs::rename(scratch.join(name), result.join(name)).map_err(|error| cache_error(result, error))?;
         }
         Ok(())
@@ -182,6 +188,11 @@ impl Build {
         let root = run(Command::new(VERILATOR).args(["--getenv", "VERILATOR_ROOT"]))?;
         let include = Path::new(root.trim()).join("include");
         let runtime = self.runtime(&include)?;
+        let toolchain = runtime.file_name().unwrap_or_default().to_string_lossy();
+        write(scratch, TOOLCHAIN, &toolchain)?;
+        if !fs::read_to_string(sources.join(TOOLCHAIN)).is_ok_and(|first| first == toolchain) {
+            return Err(BuildError::Load("it was made by another Verilator or compiler".into()));
+        }
         let mut link = Command::new(CXX);
         link.current_dir(scratch).args(["-shared", "-s", "-o"]).arg(result.join(LIBRARY));
         link.arg(runtime.join("runtime.o")).args(object);
@@ -267,6 +278,15 @@ fn run(command: &mut Command) -> Result<String, BuildError> {
         Ok(output) if output.status.success() => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
         Ok(output) => {
             let text = String::from_utf8_lossy(&output.stderr);
+            let was_killed = output.status.signal() == Some(SIGKILL)
+                || text.contains("Killed")
+                || text.contains("signal 9");
+            if was_killed || ["out of memory", "bad_alloc"].iter().any(|words| text.contains(words)) {
+                return Err(BuildError::Starved { program, cause: "it was killed, or ran out of memory" });
+            }
+            if ["No space left", "quota exceeded"].iter().any(|words| text.contains(words)) {
+                return Err(BuildError::Starved { program, cause: "the cache's disk is full" });
+            }
             let lines: Vec<_> = text.lines().take(40).collect();
             Err(BuildError::Failed { program, output: format!("{}\n({})", lines.join("\n"), output.status) })
         }

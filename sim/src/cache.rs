@@ -13,6 +13,8 @@ use crate::BuildError;
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const KEEP_UNUSED_DAYS: u32 = 30;
+/// In each entry, the name and size of each of its other files.
+const LISTING: &str = "listing";
 
 #[derive(Clone, Debug)]
 pub struct Cache {
@@ -38,7 +40,7 @@ impl Cache {
     }
 
     pub(crate) fn has(&self, kind: &str, inputs: &[&str]) -> bool {
-        self.root.join("entries").join(name(kind, inputs)).exists()
+        is_whole(&self.root.join("entries").join(name(kind, inputs)))
     }
 
     /// The folder of an entry. If it is missing, `build` gets a scratch folder and an empty one to fill.
@@ -50,14 +52,15 @@ impl Cache {
     ) -> Result<PathBuf, BuildError> {
         let name = name(kind, inputs);
         let entry = self.root.join("entries").join(&name);
-        if let Ok(folder) = File::open(&entry) {
+        if is_whole(&entry) {
             // This only puts off eviction, and a read-only cache is still good to use.
-            let _ = folder.set_modified(SystemTime::now());
+            let _ = File::open(&entry).and_then(|folder| folder.set_modified(SystemTime::now()));
             return Ok(entry);
         }
         let failed = |error| BuildError::Cache { folder: self.root.clone(), error };
         let _lock = self.lock(&name).map_err(failed)?;
-        if !entry.exists() {
+        if !is_whole(&entry) {
+            let _ = fs::remove_dir_all(&entry);
             self.evict();
             let scratch = tempfile::tempdir_in(self.root.join("scratch")).map_err(failed)?;
             let result = scratch.path().join("result");
@@ -98,16 +101,29 @@ impl Cache {
 
 fn name(kind: &str, inputs: &[&str]) -> String {
     let mut hash = blake3::Hasher::new();
-    for input in inputs.iter().chain(&[std::env::consts::ARCH]) {
+    for input in inputs.iter().chain(&[std::env::consts::ARCH, LISTING]) {
         hash.update(&input.len().to_le_bytes()).update(input.as_bytes());
     }
     format!("{kind}-{}", &hash.finalize().to_hex()[..32])
 }
 
-fn publish(result: &Path, entry: &Path) -> io::Result<()> {
-    for file in fs::read_dir(result)? {
-        File::open(file?.path())?.sync_data()?;
+/// A cleaner of old files, a copy that was cut short or a loss of power may have damaged it.
+fn is_whole(entry: &Path) -> bool {
+    fs::read_to_string(entry.join(LISTING))
+        .is_ok_and(|wanted| listing(entry).is_ok_and(|found| found == wanted))
+}
+
+fn listing(entry: &Path) -> io::Result<String> {
+    let mut lines = Vec::new();
+    for file in fs::read_dir(entry)?.flatten().filter(|file| file.file_name() != LISTING) {
+        lines.push(format!("{} {}\n", file.file_name().display(), file.metadata()?.len()));
     }
+    lines.sort();
+    Ok(lines.concat())
+}
+
+fn publish(result: &Path, entry: &Path) -> io::Result<()> {
+    fs::write(result.join(LISTING), listing(result)?)?;
     fs::rename(result, entry).or_else(|error| if entry.exists() { Ok(()) } else { Err(error) })
 }
 
@@ -118,7 +134,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn eight_users_of_a_cold_cache_build_once_and_a_failure_leaves_nothing() {
+    fn eight_users_of_a_cold_cache_build_once_and_damage_does_not_last() {
         let folder = tempfile::tempdir().unwrap();
         let cache = Cache::new(folder.path());
         let half_done = cache.entry("thing", &["a"], |_, result| {
@@ -134,6 +150,9 @@ mod tests {
         };
         let read = || fs::read_to_string(cache.entry("thing", &["a"], build).unwrap().join("file")).unwrap();
         std::thread::scope(|scope| (0..8).for_each(|_| drop(scope.spawn(|| assert_eq!(read(), "whole")))));
-        assert_eq!(builds.into_inner(), 1);
+        assert_eq!(builds.load(Ordering::Relaxed), 1);
+
+        fs::write(cache.entry("thing", &["a"], build).unwrap().join("file"), "cut").unwrap();
+        assert_eq!(read(), "whole");
     }
 }

@@ -105,6 +105,12 @@ impl Host {
         self.steps.push_back(Step::Start { kernel: index });
     }
 
+    /// Whether it has nothing to do until an interrupt comes.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.on_port.is_none() && self.steps.is_empty() && self.polls_left == 0
+    }
+
     /// What to drive in the present cycle.
     pub fn access(&self) -> Option<Access> {
         self.on_port.map(|step| match step {

@@ -52,11 +52,16 @@ impl ControlPins {
         pins
     }
 
+    #[inline]
+    pub fn irq(&self, model: &Model) -> bool {
+        model.get(self.irq) == 1
+    }
+
     pub fn reply(&self, model: &Model) -> Reply {
         Reply {
             waitrequest: model.get(self.port.waitrequest) == 1,
             readdata: (model.get(self.port.readdatavalid) == 1).then(|| model.get(self.port.readdata)),
-            irq: model.get(self.irq) == 1,
+            irq: self.irq(model),
         }
     }
 
@@ -83,6 +88,7 @@ impl BankPins {
         Self { port: Avalon::new(model, &prefix), burstcount: pin(model, &format!("{prefix}_burstcount")) }
     }
 
+    #[inline]
     pub fn request<'a>(&self, model: &'a Model) -> Request<'a> {
         let (read, write) = (model.get(self.port.read) == 1, model.get(self.port.write) == 1);
         if !read && !write {
@@ -98,6 +104,7 @@ impl BankPins {
         }
     }
 
+    #[inline]
     pub fn drive(&self, model: &mut Model, bank: &BankModel) {
         model.set(self.port.waitrequest, bank.waitrequest().into());
         model.set(self.port.readdatavalid, bank.readdata().is_some().into());

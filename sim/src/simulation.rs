@@ -215,10 +215,13 @@ impl Simulation {
     }
 
     fn step(&mut self, memory: &mut Memory) -> Result<Option<Finished>, Fault> {
-        let finished = self.host.clock(self.cycle, self.control.reply(&self.model));
-        let access = self.host.access();
-        self.control.drive(&mut self.model, access);
-        let mut moved = access.is_some();
+        let (mut finished, mut moved) = (None, false);
+        if !self.host.is_idle() || self.control.irq(&self.model) {
+            finished = self.host.clock(self.cycle, self.control.reply(&self.model));
+            let access = self.host.access();
+            self.control.drive(&mut self.model, access);
+            moved = access.is_some();
+        }
         for (pins, bank) in &mut self.banks {
             match bank.clock(pins.request(&self.model), memory) {
                 Ok(()) => pins.drive(&mut self.model, bank),

@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
 use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, thread};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
@@ -21,10 +23,14 @@ thread_local! {
 
 pub fn supervise(command: fn() -> Result) -> ExitCode {
     panic::set_hook(Box::new(|panic| PANIC.set(Some(describe(panic)))));
-    handle_signals();
+    let stopping = handle_signals();
     let Err(failure) = thread::scope(|scope| join(spawn(scope, || guard(command)))) else {
         return ExitCode::SUCCESS;
     };
+    // Ctrl-C reaches the children too, and the failure may be no more than that.
+    while stopping.load(Ordering::Relaxed) {
+        thread::park();
+    }
     console::err(failure.to_string());
     if failure.is_bug() {
         console::err(reproducer::save(&failure.to_string()));
@@ -57,7 +63,8 @@ fn describe(panic: &PanicHookInfo) -> String {
     format!("{}{place}", panic.payload_as_str().unwrap_or("a panic"))
 }
 
-fn handle_signals() {
+/// Gives a flag that is set once the process is being stopped.
+fn handle_signals() -> Arc<AtomicBool> {
     extern "C" fn crashed(_: libc::c_int) {
         const MESSAGE: &str =
             "internal error: weir crashed, or ran out of memory; please report the command and its files\n";
@@ -75,11 +82,11 @@ fn handle_signals() {
             libc::sigaction(signal, &action, std::ptr::null_mut());
         }
     }
-    let Ok(mut signals) =
-        Signals::new([SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&signal| !is_ignored(signal)))
-    else {
-        return;
-    };
+    let stopping = Arc::new(AtomicBool::new(false));
+    let wanted: Vec<_> =
+        [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&signal| !is_ignored(signal)).collect();
+    let Ok(mut signals) = Signals::new(&wanted) else { return stopping };
+    wanted.iter().for_each(|&signal| drop(signal_hook::flag::register(signal, stopping.clone())));
     thread::spawn(move || {
         let Some(signal) = signals.forever().next() else { return };
         // No thread may report the death of its child as a fault.
@@ -89,6 +96,7 @@ fn handle_signals() {
         // SAFETY: this only ends the process.
         unsafe { libc::_exit(128 + signal) }
     });
+    stopping
 }
 
 /// As under `nohup`.

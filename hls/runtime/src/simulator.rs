@@ -155,8 +155,11 @@ fn explain_build(failure: &BuildError) -> Diagnostic {
         BuildError::Missing { .. } => {
             error(failure.to_string()).with_help("`weir doctor` says how to get it")
         }
-        BuildError::Cache { .. } => error(failure.to_string()).with_help("WEIR_CACHE names another folder"),
-        BuildError::Failed { .. } | BuildError::Load(_) => Diagnostic::bug(failure.to_string()),
+        BuildError::Starved { .. } => error(failure.to_string()),
+        BuildError::Cache { .. } | BuildError::Load(_) => {
+            error(failure.to_string()).with_help("WEIR_CACHE names another folder")
+        }
+        BuildError::Failed { .. } => Diagnostic::bug(failure.to_string()),
     }
 }
 

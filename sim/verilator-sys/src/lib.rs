@@ -97,6 +97,7 @@ impl Model {
     pub fn get(&self, port: Port) -> u64 {
         match *self.bytes(port) {
             [byte] => byte.into(),
+            [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
             ref bytes => bytes.iter().take(8).rev().fold(0, |value, &byte| value << 8 | u64::from(byte)),
         }
     }

@@ -35,7 +35,9 @@ fn wait_until(holds: impl Fn() -> bool) {
 fn a_cache_outlasts_kills_serves_eight_runs_at_once_and_can_be_moved() {
     let desk = Desk::new();
     let cache = desk.path("cache");
-    for (signal, whole_group, status) in [(libc::SIGINT, false, Some(130)), (libc::SIGKILL, true, None)] {
+    for (signal, whole_group, status) in
+        [(libc::SIGTERM, false, Some(143)), (libc::SIGINT, true, Some(130)), (libc::SIGKILL, true, None)]
+    {
         let mut run = start(&desk, "cache", "weir run copy.toml --literal");
         wait_until(|| working_in(&cache) > 0);
         let id = run.id() as libc::pid_t;
@@ -58,4 +60,33 @@ fn a_cache_outlasts_kills_serves_eight_runs_at_once_and_can_be_moved() {
         start(&desk, "moved", "weir run copy.toml --literal --board ecp5_sram").wait().unwrap().success()
     );
     assert_eq!(entries(&desk.path("moved")), 3, "the runtime is used where it now lies");
+}
+
+#[test]
+fn a_long_run_of_a_large_design_changes_to_an_optimised_build_and_keeps_its_state() {
+    let desk = Desk::new();
+    desk.write(
+        "mix.cl",
+        "kernel void mix(global const uint *restrict in, global uint *restrict out, int rounds) {
+          uint state[12] = {0};
+          for (int i = 0; i < rounds; i++) {
+        #pragma unroll
+            for (int lane = 0; lane < 12; lane++) state[lane] += in[(i * (2 * lane + 1)) & 255] ^ i;
+          }
+          for (int lane = 0; lane < 12; lane++) out[lane] = state[lane];
+        }",
+    );
+    let job = r#"source = "mix.cl"
+        buffers = { in = { type = "uint", count = 256, random = [0, 99] }, out = { type = "uint", count = 12 } }
+        launch = [{ kernel = "mix", args = ["in", "out", ROUNDS] }]"#;
+    let is_optimised = || {
+        let mut entries = fs::read_dir(desk.path("cache/entries")).unwrap().flatten();
+        entries.any(|entry| entry.file_name().to_string_lossy().starts_with("optimised"))
+    };
+    let optimised_at = [1, 50_000, 200_000, 800_000].into_iter().position(|rounds| {
+        desk.write("mix.toml", &job.replace("ROUNDS", &rounds.to_string()));
+        assert!(start(&desk, "cache", "weir run mix.toml --literal --check").wait().unwrap().success());
+        is_optimised()
+    });
+    assert!(optimised_at.is_some());
 }
