@@ -26,6 +26,8 @@ DEB = target/weir_$(VERSION)_$(shell dpkg --print-architecture).deb
 .PHONY: build build-packages test-packages demo test test-pages test-builtins test-forecasts lint prove bench limits fuzz-readers fuzz
 
 build:
+	@command -v $(CARGO) >/dev/null || \
+	  { echo "weir needs Rust 1.95 or later, which is newer than Debian 12 has: see https://rustup.rs"; exit 1; }
 	$(CARGO) build --locked --release
 
 build-packages:
