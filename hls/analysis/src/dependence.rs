@@ -181,7 +181,8 @@ impl<'k> Analysis<'k> {
         }
     }
 
-    fn is_restricted(&self, place: &Place) -> bool {
+    /// Whether a place is global, and every buffer of it `restrict`.
+    pub fn is_restricted(&self, place: &Place) -> bool {
         let is_restrict = |&index: &u32| {
             matches!(self.kernel.params[index as usize].kind, ParamKind::Buffer { restrict: true, .. })
         };

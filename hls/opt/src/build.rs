@@ -31,6 +31,11 @@ pub(crate) fn loops(kernel: &Kernel) -> Vec<LoopId> {
     loops
 }
 
+/// The kernel's own body, and that of each loop.
+pub(crate) fn bodies(kernel: &Kernel) -> impl Iterator<Item = Option<LoopId>> {
+    std::iter::once(None).chain(loops(kernel).into_iter().map(Some))
+}
+
 /// In program order, those of inner loops too.
 pub(crate) fn ops_within(kernel: &Kernel, body: Option<LoopId>) -> Vec<Value> {
     let mut ops = Vec::new();
@@ -54,6 +59,10 @@ pub(crate) fn memory_of(kernel: &Kernel, value: Value) -> Option<MemoryId> {
 
 pub(crate) fn is_store(kernel: &Kernel, value: Value) -> bool {
     matches!(kernel.ops[value].kind, OpKind::Store(_))
+}
+
+pub(crate) fn is_volatile(kernel: &Kernel, value: Value) -> bool {
+    kernel.ops[value].kind.access().is_some_and(|access| access.order == weir_ir::Order::Volatile)
 }
 
 /// The bits that a load or store moves.

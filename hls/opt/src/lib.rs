@@ -5,6 +5,7 @@
 mod accesses;
 mod bounds;
 mod build;
+mod channels;
 mod copy;
 mod dead;
 mod decide;
@@ -28,13 +29,15 @@ use weir_ir::{Diagnostic, Kernel, Program, Unroll};
 /// their pragmas applied. Values stay as wide as the source has them.
 pub fn normalise(program: &Program) -> Result<Program, Diagnostic> {
     let kernels = program.kernels.iter().map(|kernel| normalise_kernel(kernel, &program.files));
-    let program = Program {
+    let mut program = Program {
         kernels: kernels.collect::<Result<_, _>>()?,
         files: program.files.clone(),
         channels: program.channels.clone(),
         variables: program.variables.clone(),
     };
-    weir_ir::check_channel_ends(&program).map(|()| program)
+    weir_ir::check_channel_ends(&program)?;
+    channels::widen_channels(&mut program);
+    Ok(program)
 }
 
 fn normalise_kernel(source: &Kernel, files: &[String]) -> Result<Kernel, Diagnostic> {

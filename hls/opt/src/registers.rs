@@ -4,11 +4,13 @@ use std::collections::{BTreeSet, HashMap};
 
 use weir_analysis::Analysis;
 use weir_ir::{
-    Builder, Carried, Diagnostic, Kernel, LoopId, Memory, MemoryId, OpKind, Order, SecondaryMap, Space, Stmt,
+    Builder, Carried, Diagnostic, Kernel, LoopId, Memory, MemoryId, OpKind, SecondaryMap, Space, Stmt,
     Storage, Value,
 };
 
-use crate::build::{Build, data_width, effects_within, is_innermost, is_store, memory_of, small_constant};
+use crate::build::{
+    Build, data_width, effects_within, is_innermost, is_store, is_volatile, memory_of, small_constant,
+};
 use crate::induction::count_loops;
 use crate::simplify::compacted;
 use crate::unroll::{expand, in_full};
@@ -47,10 +49,10 @@ fn accesses_by_memory(kernel: &Kernel) -> Vec<(MemoryId, Vec<Value>)> {
     for access in effects_within(kernel, None) {
         memory_of(kernel, access).into_iter().for_each(|memory| accesses[memory].push(access));
     }
-    let is_plain =
-        |&value: &Value| kernel.ops[value].kind.access().is_some_and(|it| it.order != Order::Volatile);
     (kernel.memories.iter())
-        .filter(|&(id, memory)| may_promote(kernel, memory) && accesses[id].iter().all(is_plain))
+        .filter(|&(id, memory)| {
+            may_promote(kernel, memory) && !accesses[id].iter().any(|&access| is_volatile(kernel, access))
+        })
         .map(|(id, _)| (id, accesses[id].clone()))
         .filter(|(_, accesses)| !accesses.is_empty())
         .collect()

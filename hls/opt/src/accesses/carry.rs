@@ -7,7 +7,7 @@ use weir_analysis::{Affine, Analysis, Stride};
 use weir_ir::{Access, Builder, Carried, Kernel, LoopId, OpKind, Order, Stmt, Value};
 
 use super::site::{Site, Sites};
-use crate::build::{Build, effects_within, is_store, loops, small_constant};
+use crate::build::{Build, effects_within, is_store, is_volatile, loops, small_constant};
 use crate::rewrite_bodies;
 
 /// Each iteration of distance takes a register, and a load before the loop.
@@ -55,9 +55,10 @@ fn relays(sites: &mut Sites, id: LoopId) -> Vec<Relay> {
     let is_reread = |&effect: &Value| {
         !is_store(kernel, effect) && analysis.place(effect).is_some_and(|it| stores.contains(&it))
     };
-    let is_volatile =
-        |&effect: &Value| kernel.ops[effect].kind.access().is_some_and(|it| it.order == Order::Volatile);
-    if effects.len() > MOST_EFFECTS || !own.iter().any(is_reread) || effects.iter().any(is_volatile) {
+    if effects.len() > MOST_EFFECTS
+        || !own.iter().any(is_reread)
+        || effects.iter().any(|&effect| is_volatile(kernel, effect))
+    {
         return Vec::new();
     }
     // For each load, what it must follow within one run, and whether in the same iteration.

@@ -6,7 +6,7 @@ use weir_analysis::Analysis;
 use weir_ir::{Access, Binary, Builder, Kernel, LoopId, OpKind, Order, Place, Stmt, Value};
 
 use super::site::{Site, Sites};
-use crate::build::{Build, effects_within, is_store};
+use crate::build::{Build, bodies, effects_within, is_store, is_volatile};
 use crate::rewrite_bodies;
 
 const WIDEST_BYTES: i128 = 256;
@@ -36,8 +36,16 @@ fn merge(old: &Kernel, stores: bool) -> Option<Kernel> {
         .nth(1)?;
     let analysis = Analysis::new(old);
     let mut sites = Sites::new(&analysis);
-    let runs: Vec<_> =
-        super::bodies(old).flat_map(|body| groups(&mut sites, body, stores)).flat_map(runs).collect();
+    let mut runs: Vec<_> =
+        bodies(old).flat_map(|body| groups(&mut sites, body, stores)).flat_map(runs).collect();
+    // Volatile stores keep their order, so only those that follow each other may merge.
+    let ordered =
+        effects_within(old, None).into_iter().filter(|&effect| is_volatile_output(&analysis, effect));
+    let places: HashMap<_, _> = ordered.zip(0..).collect();
+    runs.retain(|run| {
+        run.windows(2)
+            .all(|pair| places.get(&pair[0].value).is_none_or(|&later| later == places[&pair[1].value] + 1))
+    });
     let run_of: HashMap<_, _> =
         runs.iter().flat_map(|run| run.iter().map(move |site| (site.value, run))).collect();
     let mut kernel = old.clone();
@@ -54,14 +62,29 @@ fn merge(old: &Kernel, stores: bool) -> Option<Kernel> {
     (!runs.is_empty()).then_some(kernel)
 }
 
+fn is_volatile_output(analysis: &Analysis, access: Value) -> bool {
+    let kernel = analysis.kernel;
+    is_store(kernel, access)
+        && is_volatile(kernel, access)
+        && analysis.place(access).is_some_and(|place| analysis.is_restricted(place))
+}
+
 /// Sets of accesses that can all move to the first of their set.
 fn groups<'a>(sites: &mut Sites<'a>, body: Option<LoopId>, stores: bool) -> Vec<Vec<Site<'a>>> {
     let kernel = sites.analysis.kernel;
     let mut stretches = vec![Vec::new()];
     for &stmt in kernel.body_of(body) {
         let site = match stmt {
-            Stmt::Op(value) if !kernel.ops[value].kind.takes_enable() => continue,
-            Stmt::Op(value) if sites.analysis.is_volatile_input(value) => sites.of_any(value),
+            Stmt::Op(value)
+                if kernel.ops[value].kind.access().is_none() && kernel.ops[value].kind != OpKind::Fence =>
+            {
+                continue;
+            }
+            Stmt::Op(value)
+                if sites.analysis.is_volatile_input(value) || is_volatile_output(sites.analysis, value) =>
+            {
+                sites.of_any(value)
+            }
             Stmt::Op(value) => sites.of(value),
             Stmt::Loop(_) => None,
         };
@@ -91,7 +114,7 @@ fn gather<'a>(analysis: &Analysis, stretch: &[Site<'a>], stores: bool, groups: &
         };
         // Without a form for its offset, an access merges only with those enabled alike.
         let enable = analysis.offset(site.value).is_none().then_some(kernel.ops[site.value].args[0]);
-        let key = (site.place, site.base, enable, analysis.is_volatile_input(site.value));
+        let key = (site.place, site.base, enable, is_volatile(kernel, site.value));
         match open.get(&key).filter(is_free) {
             Some(&(_, index)) => groups[index].push(*site),
             None => {
@@ -167,7 +190,7 @@ fn load(b: &mut Builder, analysis: &Analysis, run: &[Site]) {
     let enable = if is_sure { ops[leader].args[0] } else { b.all_of(&common) };
     let is_plain =
         |site: &Site| ops[site.value].args[0] == enable && ops[site.value].kind == ops[leader].kind;
-    let keeps_order = run.iter().all(is_plain) || analysis.is_volatile_input(leader);
+    let keeps_order = run.iter().all(is_plain) || is_volatile(analysis.kernel, leader);
     let order = ops[leader].kind.access().filter(|_| keeps_order).map_or(Order::Speculative, |it| it.order);
     let (address, access) = address(b, analysis, run, is_sure, order);
     let whole = b.op(OpKind::Load(access), &[enable, address], (end - start) as u32 * 8);
@@ -196,6 +219,7 @@ fn store(b: &mut Builder, analysis: &Analysis, run: &[Site]) {
     }
     let enable = if is_sure { first_enable } else { b.concat(&lanes) };
     let data = b.concat(&parts.iter().map(|site| ops[site.value].args[2]).collect::<Vec<_>>());
-    let (address, access) = address(b, analysis, run, is_sure, Order::Plain);
+    let order = if is_volatile(analysis.kernel, run[0].value) { Order::Volatile } else { Order::Plain };
+    let (address, access) = address(b, analysis, run, is_sure, order);
     b.op(OpKind::Store(access), &[enable, address, data], 0);
 }

@@ -6,7 +6,7 @@ use weir_analysis::Analysis;
 use weir_ir::{Binary, Builder, Kernel, LoopId, OpKind, Order, Place, Stmt, Value};
 
 use super::site::{Site, Sites, overlap};
-use crate::build::{Build, effects_within, is_store, small_constant};
+use crate::build::{Build, bodies, effects_within, is_store, small_constant};
 use crate::rewrite_bodies;
 
 /// Bounds the time for each access.
@@ -28,7 +28,7 @@ struct Changes {
 pub(crate) fn reuse_data(old: &Kernel) -> Option<Kernel> {
     let analysis = Analysis::new(old);
     let (mut sites, mut changes) = (Sites::new(&analysis), Changes::default());
-    super::bodies(old).for_each(|body| scan(&mut sites, body, &mut changes));
+    bodies(old).for_each(|body| scan(&mut sites, body, &mut changes));
     if changes.served.is_empty() && changes.absorbed.is_empty() {
         return None;
     }

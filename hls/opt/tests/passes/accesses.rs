@@ -129,3 +129,13 @@ fn volatile_loads_merge_only_from_a_buffer_that_is_never_written() {
         assert_eq!(ops(&kernel, is_volatile).len(), loads, "{kernel}");
     }
 }
+
+#[test]
+fn volatile_stores_merge_only_in_their_order() {
+    for (stores, left) in
+        [("p[0] = n; p[1] = 1; p[2] = 2; p[9] = 3;", 2), ("p[0] = n; p[9] = 3; p[1] = 1;", 3)]
+    {
+        let kernel = check(&format!("volatile global int *p = out; {stores}")).streamed;
+        assert_eq!(ops(&kernel, is_store).len(), left, "{kernel}");
+    }
+}

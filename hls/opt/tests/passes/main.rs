@@ -3,6 +3,7 @@
 
 mod accesses;
 mod arithmetic;
+mod channels;
 mod loops;
 mod work_items;
 
@@ -52,7 +53,8 @@ fn outputs(program: &Program, range: Range) -> Vec<Buffers> {
             .map(|bytes| memory.add(bytes).to_le_bytes().to_vec())
             .to_vec();
         arguments.push(n.to_le_bytes().into());
-        weir_interp::run(program, &[Launch { kernel: 0, range, arguments }], &mut memory)
+        let launches = [Launch { kernel: program.kernels.len() - 1, range, arguments }];
+        weir_interp::run(program, &launches, &mut memory)
             .unwrap_or_else(|fault| panic!("{fault}\n{program}"));
         memory
     };
