@@ -1,5 +1,6 @@
 //! Runs clang on OpenCL C: once to preprocess it, and once more after aoc's dialect is rewritten.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
@@ -28,12 +29,13 @@ pub const EXTENSIONS: [&str; 9] = [
 const FEATURES: &str = "+__cl_clang_variadic_functions,+cl_clang_storage_class_specifiers,+__opencl_c_fp64,\
     +__opencl_c_generic_address_space,+__opencl_c_program_scope_global_variables,+__opencl_c_pipes,\
     +__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst,+__opencl_c_atomic_scope_device";
-const MACROS: [&str; 8] = [
+const MACROS: [&str; 9] = [
     "-DINTELFPGA_CL=191",
     "-DALTERA_CL=191",
     "-D__WEIR__",
     "-Dcl_intel_channels",
     "-Dcl_altera_channels",
+    "-Dcl_intel_arbitrary_precision_integers",
     "-DCLK_CHANNEL_MEM_FENCE=8",
     "-U__NVPTX__",
     "-U__PTX__",
@@ -64,12 +66,12 @@ pub(crate) struct Clang<'a> {
 
 impl Clang<'_> {
     /// Gives LLVM IR as text, since what clang makes of `annotate` may not be valid bitcode.
-    /// `models` are further files that define functions which the source declares.
+    /// `models` are further source files, each with macros of its own.
     pub fn compile(&mut self, board: &str, models: &[PathBuf]) -> Outcome {
         let headers = self.own_headers()?;
-        let mut text = Vec::new();
+        let (mut text, mut seen) = (Vec::new(), HashSet::new());
         for file in [self.path].into_iter().chain(models.iter().map(PathBuf::as_path)) {
-            text.extend(self.preprocess(file, board, headers.path())?);
+            dialect::append_new_files(&self.preprocess(file, board, headers.path())?, &mut seen, &mut text);
         }
         let (text, warnings) = dialect::rewrite(&text);
         self.warnings.extend(warnings);

@@ -29,6 +29,8 @@ pub struct Flags {
     /// As `CL1.2`.
     pub standard: String,
     pub reassociate: bool,
+    /// The source need define no kernel.
+    pub is_library: bool,
     pub no_warnings: bool,
     pub warnings_are_errors: bool,
     pub libraries: Vec<String>,
@@ -54,6 +56,7 @@ impl Flags {
             compiler: Vec::new(),
             standard: "CL1.2".to_owned(),
             reassociate: false,
+            is_library: false,
             no_warnings: false,
             warnings_are_errors: false,
             libraries: Vec::new(),
@@ -74,6 +77,7 @@ impl Flags {
             }
             match word {
                 "-w" | "-W" => flags.no_warnings = true,
+                "-create-library" => flags.is_library = true,
                 "-Werror" => flags.warnings_are_errors = true,
                 "-ffp-reassociate" | "-fp-relaxed" | "-cl-unsafe-math-optimizations" => {
                     flags.reassociate = true

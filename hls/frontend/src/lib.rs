@@ -61,6 +61,9 @@ pub fn load(path: &Path, options: &Options) -> Result<Loaded, Vec<Diagnostic>> {
     let (source, top) = (path.display().to_string(), options.top.clone());
     let request = Request { source, is_opencl, top, reassociate: flags.reassociate };
     let Loaded { program, warnings } = importer::run(&request, &module)?;
+    if program.kernels.is_empty() && !flags.is_library {
+        return Err(refuse(path, "the file defines no __kernel function"));
+    }
     Ok(Loaded { program, warnings: flags.judge([clang.warnings, warnings].concat())? })
 }
 

@@ -30,13 +30,19 @@ pub(crate) fn models(source: &Path, flags: &Flags) -> Result<Vec<PathBuf>, Vec<D
         let folders =
             flags.library_folders.iter().map(Path::new).chain([Path::new("")]).chain(source.parent());
         let named = folders.map(|folder| folder.join(name));
-        let found = named
-            .flat_map(|path| [path.with_extension("xml"), path.with_extension("aoclib"), path])
-            .find(|path| path.is_file());
+        let found = named.flat_map(candidates).find(|path| path.is_file());
         let missing = || refuse(source, format!("cannot find the library `{name}`; name its folder with -L"));
         all.extend(models_in(&found.ok_or_else(missing)?)?);
     }
     Ok(all)
+}
+
+/// A specification is preferred to the `.aoclib` beside it, which may be aoc's own.
+fn candidates(path: PathBuf) -> Vec<PathBuf> {
+    match path.extension() {
+        Some(extension) if extension != "aoclib" => vec![path],
+        _ => vec![path.with_extension("xml"), path.with_extension("aoclib")],
+    }
 }
 
 fn models_in(path: &Path) -> Result<Vec<PathBuf>, Vec<Diagnostic>> {

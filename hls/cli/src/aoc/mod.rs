@@ -2,12 +2,11 @@
 
 mod flags;
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use weir_boards::{DEFAULT_BOARD, Package};
 use weir_compiler::Options;
-use weir_runtime::{Binary, Files, error, file_error, publish_file};
+use weir_runtime::{Binary, Files, file_error, publish_file};
 
 use self::flags::{Action, Flags};
 use crate::build::{self, is_container};
@@ -58,19 +57,18 @@ fn compile(flags: &Flags, package: Option<Package>) -> Result {
         budget_percent: flags.budget_percent,
         ..Options::new(build::target(&find_board(flags.board.as_deref(), package), flags.clock_mhz)?)
     };
-    let joined = (flags.inputs.len() > 1).then(|| join(&flags.inputs)).transpose()?;
-    let source = joined.as_ref().map_or(&**first, |file| file.path());
+    options.flags.extend(further_sources(&flags.inputs)?);
     if flags.action == Action::Check {
         let board = options.target.board.name.clone();
         console::warn(&weir_frontend::check(
-            source,
+            first,
             &weir_frontend::Options { flags: options.flags, top: None, board },
         )?);
         return Ok(());
     }
     let binary = console::with_status(&first.display().to_string(), |status| {
         status.set("compiling");
-        make_binary(source, flags, &mut options)
+        make_binary(first, flags, &mut options)
     })?;
     write(&binary, flags, &output, &folder)
 }
@@ -139,19 +137,12 @@ fn find_board(wanted: Option<&str>, package: Option<Package>) -> String {
     packaged.map_or(name.into(), |(_, file)| file.to_string_lossy().into_owned())
 }
 
-/// Several sources are compiled as one that includes them all.
-fn join(inputs: &[PathBuf]) -> Result<tempfile::NamedTempFile> {
-    if let Some(object) = inputs.iter().find(|input| is_container(input)) {
+/// The front end takes the sources after the first as it takes libraries.
+fn further_sources(inputs: &[PathBuf]) -> Result<Vec<String>> {
+    if let Some(object) = inputs.iter().find(|input| inputs.len() > 1 && is_container(input)) {
         return Err(
             file_error(object, "weir does not link objects; give aoc all the .cl files at once").into()
         );
     }
-    let write = || {
-        let mut file = tempfile::Builder::new().suffix(".cl").tempfile()?;
-        for input in inputs {
-            writeln!(file, "#include \"{}\"", std::path::absolute(input)?.display())?;
-        }
-        std::io::Result::Ok(file)
-    };
-    Ok(write().map_err(|cause| error(format!("cannot write a temporary file: {cause}")))?)
+    Ok(inputs[1..].iter().map(|input| format!("-l{}", Path::new(".").join(input).display())).collect())
 }

@@ -14,6 +14,7 @@ use std::ops::Range;
 
 use weir_ir::{Diagnostic, Position};
 
+pub use self::tokens::append_new_files;
 use self::tokens::{Kind, Token};
 
 /// Keeping later columns takes padding, which a long line with many edits would square.

@@ -9,6 +9,12 @@ use crate::markers;
 
 const ACCESS: [&str; 4] = ["read_only", "write_only", "__read_only", "__write_only"];
 
+struct Parameter<'a> {
+    name: &'a [u8],
+    element: Vec<u8>,
+    attributes: Vec<Vec<u8>>,
+}
+
 struct Pipe {
     /// The token after which to declare it.
     place: usize,
@@ -27,7 +33,8 @@ impl Rewriter<'_> {
             }
             let Some(end) = self.closing(index) else { continue };
             for parameter in self.split_at_commas(index + 1..end) {
-                let Some((name, element, attributes)) = self.pipe_parameter(parameter.clone()) else {
+                let Some(Parameter { name, element, attributes }) = self.pipe_parameter(parameter.clone())
+                else {
                     continue;
                 };
                 let pointer = [b"__constant ", &element[..], b" *", name].concat();
@@ -69,8 +76,7 @@ impl Rewriter<'_> {
 }
 
 impl<'a> Rewriter<'a> {
-    /// The name, the element's type and the attributes.
-    fn pipe_parameter(&self, range: Range<usize>) -> Option<(&'a [u8], Vec<u8>, Vec<Vec<u8>>)> {
+    fn pipe_parameter(&self, range: Range<usize>) -> Option<Parameter<'a>> {
         let (mut words, mut attributes, mut is_pipe) = (Vec::new(), Vec::new(), false);
         for index in self.outermost(range) {
             match self.tokens[index].text {
@@ -87,7 +93,7 @@ impl<'a> Rewriter<'a> {
             }
         }
         let name = words.pop().filter(|_| is_pipe && !words.is_empty())?;
-        Some((name, words.join(&b' '), attributes))
+        Some(Parameter { name, element: words.join(&b' '), attributes })
     }
 }
 

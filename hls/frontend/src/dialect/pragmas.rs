@@ -23,7 +23,15 @@ impl Rewriter<'_> {
                     );
                     self.replace(index..index + 1, "");
                 } else if matches!(&words[..], [a, b, ..] if a.is("OPENCL") && b.is("EXTENSION")) {
-                    // Whatever weir has is always on.
+                    // Whatever weir has is always on. Its name is a macro, and so has become a number.
+                    if let Some(name) =
+                        words.get(2).filter(|name| name.text[0].is_ascii_alphabetic() && !name.is("all"))
+                    {
+                        self.warn(
+                            index,
+                            format!("weir lacks the extension `{}`", String::from_utf8_lossy(name.text)),
+                        );
+                    }
                     self.replace(index..index + 1, "");
                 }
             } else if let Some(id) = first.filter(|_| !self.is_before_loop(index)) {

@@ -1,5 +1,6 @@
 //! Splits preprocessed C into as few kinds of token as the rewriter needs.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,6 +55,22 @@ fn quoted_length(text: &[u8]) -> usize {
 pub fn line_marker(directive: &[u8]) -> Option<(u32, &[u8])> {
     let (number, rest) = directive.split_at(directive.iter().position(|&byte| byte == b'"')?);
     Some((str::from_utf8(&number[1..]).ok()?.trim().parse().ok()?, &rest[..quoted_length(rest)]))
+}
+
+/// Joins preprocessed sources as one, leaving out the headers that an earlier one has brought.
+pub fn append_new_files(text: &[u8], seen: &mut HashSet<Vec<u8>>, joined: &mut Vec<u8>) {
+    let (earlier, mut is_new) = (seen.clone(), true);
+    for line in text.split_inclusive(|&byte| byte == b'\n') {
+        if line.starts_with(b"# ")
+            && let Some((_, file)) = line_marker(line)
+        {
+            is_new = !earlier.contains(file);
+            seen.insert(file.to_vec());
+            joined.extend(line);
+        } else if is_new {
+            joined.extend(line);
+        }
+    }
 }
 
 pub fn split(text: &[u8]) -> Vec<Token<'_>> {

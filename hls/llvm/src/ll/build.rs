@@ -58,6 +58,10 @@ impl Inserter {
         Val(unsafe { LLVMBuildBitCast(self.0, value.0, ty.0, UNNAMED) })
     }
 
+    pub fn select(&self, condition: Val, if_true: Val, if_false: Val) -> Val {
+        Val(unsafe { LLVMBuildSelect(self.0, condition.0, if_true.0, if_false.0, UNNAMED) })
+    }
+
     pub fn is_set(&self, value: Val) -> Val {
         Val(unsafe { LLVMBuildIsNotNull(self.0, value.0, UNNAMED) })
     }

@@ -23,7 +23,10 @@ impl Lowering<'_> {
         let lowered = match (markers::name(&name), name.strip_prefix("llvm.")) {
             (Some(marker), _) => self.marker(call, marker)?,
             (_, Some(intrinsic)) => self.intrinsic(call, &intrinsic.split('.').collect::<Vec<_>>())?,
-            _ if name == "printf" || name == "puts" => Some(self.print(call, name == "puts")?),
+            _ if name == "printf" => Some(self.print(call, None)?),
+            // What an optimiser makes of `printf`.
+            _ if name == "puts" => Some(self.print(call, Some(b"%s\n"))?),
+            _ if name == "putchar" => Some(self.print(call, Some(b"%c"))?),
             _ if name == "__to_global" => Some(self.narrow_space(call.operand(0), None)?),
             _ if name == "__to_local" => Some(self.narrow_space(call.operand(0), Some(Space::Local))?),
             _ if name == "__to_private" => Some(self.narrow_space(call.operand(0), Some(Space::Private))?),

@@ -22,9 +22,10 @@ fn lay_out(mut text: Vec<u8>, layout: &[u8]) -> Vec<u8> {
 }
 
 impl Lowering<'_> {
-    pub(super) fn print(&mut self, call: Val, is_puts: bool) -> Result<Vec<Value>> {
+    pub(super) fn print(&mut self, call: Val, implied_format: Option<&[u8]>) -> Result<Vec<Value>> {
         let mut arguments = call.arguments().into_iter();
-        let source = if is_puts { b"%s\n".to_vec() } else { self.text(arguments.next())? };
+        let source =
+            implied_format.map_or_else(|| self.text(arguments.next()), |format| Ok(format.to_vec()))?;
         let (mut format, mut values, mut rest) = (Vec::new(), Vec::new(), source.as_slice());
         while let Some(start) = rest.iter().position(|&byte| byte == b'%')
             && let Some(length) = rest[start + 1..].iter().position(|byte| CONVERSIONS.contains(byte))

@@ -139,6 +139,11 @@ impl Lowering<'_> {
         for (object, found) in self.objects.all.iter().enumerate().filter(|_| self.prepared.is_plain_function)
         {
             let Some(variable) = found.origin.filter(|&origin| self.storage.holds(origin)) else { continue };
+            if self.emit.kernel.per_work_item {
+                return Err(self.refuse(
+                    "this function has work-items that share static variables; mark it as a kernel",
+                ));
+            }
             let (id, start) = (self.memory(object)?, self.storage.offsets[&variable]);
             let (bytes, unit) =
                 (self.emit.kernel.memories[id].bytes, self.emit.kernel.memories[id].element_bytes);

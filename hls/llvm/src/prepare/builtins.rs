@@ -104,8 +104,11 @@ pub fn expand(module: &Module) {
         for call in if own.is_empty() { Vec::new() } else { function.calls() } {
             let site =
                 Site { module, call, insert: Inserter::before(call), arguments: call.arguments(), codes };
-            if let Some(value) =
-                site.arithmetic(own).or_else(|| site.vector_access(own)).or_else(|| site.atomic(own))
+            if let Some(value) = site
+                .arithmetic(own)
+                .or_else(|| site.vector_access(own))
+                .or_else(|| site.shuffle(own))
+                .or_else(|| site.atomic(own))
             {
                 if call.ty().shape() != Shape::Void {
                     call.replace_with(value);
@@ -192,6 +195,23 @@ impl Site<'_> {
             Some(data) => self.insert.store(data, address, align),
             None => self.insert.load(ty, address, align),
         })
+    }
+
+    fn shuffle(&self, name: &str) -> Option<Val> {
+        let (first, second, mask) = match (name, self.arguments.as_slice()) {
+            ("shuffle", &[only, mask]) => (only, only, mask),
+            ("shuffle2", &[first, second, mask]) => (first, second, mask),
+            _ => return None,
+        };
+        let (length, index) = (u64::from(first.ty().lanes().1), mask.ty().lanes().0);
+        let lanes = (0..mask.ty().lanes().1).map(|at| {
+            let at = index.constant(at.into());
+            let bits =
+                |kept| self.insert.binary(Opcode::LLVMAnd, self.insert.lane(mask, at), index.constant(kept));
+            let [low, high] = [first, second].map(|vector| self.insert.lane(vector, bits(length - 1)));
+            (at, self.insert.select(self.insert.is_set(bits(length)), high, low))
+        });
+        Some(self.insert.vector(self.call.ty(), lanes))
     }
 
     fn atomic(&self, name: &str) -> Option<Val> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::source_name;
 use crate::Result;
-use crate::ll::{Module, Val};
+use crate::ll::{Kind, Module, Val};
 use crate::sources::Sources;
 
 /// Far more than any device holds, and few enough for LLVM to handle in seconds.
@@ -21,6 +21,22 @@ pub fn refuse_intrinsics_as_values(module: &Module, sources: &mut Sources) -> Re
         }
     }
     Ok(())
+}
+
+/// Nothing would run them, so their variables would start with wrong values.
+pub fn refuse_constructors(module: &Module, sources: &mut Sources) -> Result<()> {
+    match module
+        .variable("llvm.global_ctors")
+        .and_then(Val::initializer)
+        .filter(|list| list.kind() == Kind::Aggregate)
+    {
+        Some(list) => {
+            let error =
+                sources.error_at(list.member(0).member(1), "a global variable needs a constructor to run");
+            Err(Box::new(error.with_help("make it constexpr, or pass it as an argument")))
+        }
+        None => Ok(()),
+    }
 }
 
 pub fn check_inlining(kernels: &[Val], sources: &mut Sources) -> Result<()> {

@@ -53,6 +53,7 @@ pub fn prepare(request: &Request, bytes: &[u8], sources: &mut Sources) -> Result
     verify(&module, sources)?;
     let (kernels, is_plain_function) = find_kernels(&module, &annotations, request, sources)?;
 
+    calls::refuse_constructors(&module, sources)?;
     module.aliases().for_each(|alias| alias.replace_with(alias.operand(0)));
     for global in module.functions().chain(module.variables()).filter(|global| !global.is_declaration()) {
         if !global.name().starts_with("llvm.") {
@@ -149,14 +150,14 @@ fn find_kernels(
     let is_helper = |f: Val| annotations.of(f).iter().any(|found| found.name == markers::HELPER);
     let marked = |f: &Val| KERNEL_CONVENTIONS.contains(&f.calling_convention()) || listed.contains(f);
     let kernels: Vec<_> = defined.iter().copied().filter(marked).filter(|&f| !is_helper(f)).collect();
-    if request.is_opencl && kernels.is_empty() {
-        return Err(sources.error(Span::default(), "the file defines no __kernel function"));
+    if request.is_opencl {
+        return Ok((kernels, false));
     }
     let named = |top: &String| {
         let by_source_name = || defined.iter().copied().find(|function| source_name(&function.name()) == top);
         module.function(top).filter(|function| function.is_definition()).or_else(by_source_name)
     };
-    match request.top.as_ref().filter(|_| !request.is_opencl).and_then(named) {
+    match request.top.as_ref().and_then(named) {
         Some(top) if !kernels.contains(&top) => Ok((vec![top], true)),
         _ if !kernels.is_empty() => Ok((kernels, false)),
         _ => {

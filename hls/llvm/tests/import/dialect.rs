@@ -217,6 +217,19 @@ fn macros_name_the_compiler_and_the_board() {
 }
 
 #[test]
+fn further_sources_share_headers_and_channels_but_not_macros() {
+    let files: [(_, &[u8]); 3] = [
+        (
+            "a.cl",
+            b"#include \"common.h\"\n#define x 4\nkernel void a() { write_channel_intel(c, (cell){x}); }",
+        ),
+        ("b.cl", b"#include \"common.h\"\nkernel void b(global int *x) { *x = read_channel_intel(c).n; }"),
+        ("common.h", b"typedef struct { int n; } cell; channel cell c;"),
+    ];
+    assert_eq!(Board::new(load_files(&files, "-l $/b.cl").unwrap().program, &[0]).run(&["a", "b"]), [4]);
+}
+
+#[test]
 fn a_library_gives_its_c_model() {
     let specification = br#"<RTL_SPEC><FUNCTION name="triple" module="triple">
         <C_MODEL><FILE name="model.cl"/></C_MODEL></FUNCTION></RTL_SPEC>"#;

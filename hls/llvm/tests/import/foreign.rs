@@ -44,6 +44,15 @@ fn c_at_every_level() {
 }
 
 #[test]
+fn printf_survives_the_optimiser() {
+    let source = r#"int printf(const char *, ...); void f(int *p) { printf("a\n"); printf("%c", *p); printf("%d", *p); }"#;
+    let mut board =
+        Board::new(compiled("clang-19 -c -emit-llvm -O2", ("f.c", source), "f.bc", "--top=f"), &[66]);
+    board.run(&["f"]);
+    assert_eq!(board.printed, "a\nB66");
+}
+
+#[test]
 fn cpp_with_templates_and_namespaces() {
     let source = "template <int N> struct Window { int cells[N] = {}; ~Window() {}
           int push(int x) { int sum = 0; for (int &cell : cells) { int old = cell; sum += cell = x; x = old; } return sum; } };

@@ -37,7 +37,9 @@ fn ir_that_cannot_be_hardware() {
         (include_str!("../../../../tests/cases/refused/intrinsic_as_value.ll"), "llvm.dbg.value"),
         (include_str!("../../../../tests/cases/refused/runtime_call.ll"), "`collect_garbage`"),
         ("define spir_kernel void @k(ptr %f) {\ncall void %f()\nret void }", "function pointer"),
-        ("define void @plain() { ret void }", "--top plain"),
+        ("@llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 0, ptr @k, ptr null}]
+          define spir_kernel void @k() { ret void }", "constructor"),
+("define void @plain() { ret void }", "--top plain"),
         ("define void @k() {\n  nonsense }", "a.ll:2:3:"),
         ("target datalayout = \"E\"\ndefine spir_kernel void @k() { ret void }", "big-endian"),
     ];
