@@ -7,6 +7,7 @@
 mod affine;
 mod condition;
 mod dependence;
+mod flat;
 mod form;
 mod inequalities;
 mod overlap;

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
-use weir_boards::{Area, Family, Logic, Picoseconds, Target, Timing};
+use weir_boards::{Area, Device, Family, Logic, Picoseconds, Target, Timing};
 use weir_ir::{OpKind, Value};
 use weir_rtl::Operator;
 use weir_rtl::arithmetic::{Arithmetic, accumulator, operator};
@@ -14,7 +14,7 @@ use weir_rtl::fifo::Fifo;
 use crate::gates;
 use crate::graph::{Graph, Kind, LinkId, LinkKind, NodeId};
 use crate::plan::Plan;
-use crate::queues::Queue;
+use crate::queues::{self, Queue};
 
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
@@ -121,6 +121,7 @@ pub fn of_nodes(plan: &Plan, operators: &Operators) -> SecondaryMap<NodeId, Cost
         for &id in &cluster.nodes {
             let node = &graph.nodes[id];
             let mux = |width| device.logic(Logic::Mux { inputs: 2 }, width);
+            let kept_delay = front_delay(device, queues::of_carry(&graph.levels[cluster.level], node.width));
             costs[id] = match node.kind {
                 Kind::Pure(_) | Kind::MultiplyAdd => operators.cost(graph, id),
                 Kind::Site(access) => sites[&access],
@@ -129,6 +130,10 @@ pub fn of_nodes(plan: &Plan, operators: &Operators) -> SecondaryMap<NodeId, Cost
                     Cost { timing, area: cell.area, ..Cost::default() }
                 }
                 Kind::First if is_interleaved => device.logic(Logic::Bitwise, 1).into(),
+                Kind::Recall { .. } if node.args.len() < 2 => match is_interleaved && node.width > 0 {
+                    true => kept_delay.into(),
+                    false => Cost::default(),
+                },
                 Kind::Recall { carry, preloaded: true } => {
                     let area = if graph.holds(carry) || has_loadable_registers(plan) {
                         Area::default()
@@ -146,10 +151,9 @@ pub fn of_nodes(plan: &Plan, operators: &Operators) -> SecondaryMap<NodeId, Cost
                     let choice = device.logic(Logic::Mux { inputs: 3 }, node.width);
                     Cost { area: choice.area, ..(next.timing.output + choice.delay).into() }
                 }
-                Kind::Recall { .. } if is_interleaved && node.width > 0 => Cost {
-                    area: mux(node.width).area,
-                    ..(device.lut_ram.read_delay + mux(node.width).delay).into()
-                },
+                Kind::Recall { .. } if is_interleaved => {
+                    Cost { area: mux(node.width).area, ..(kept_delay + mux(node.width).delay).into() }
+                }
                 Kind::Recall { .. } => mux(node.width).into(),
                 Kind::Keep(carry) => match &graph.nodes[graph.carries[carry].recall] {
                     _ if has_loadable_registers(plan) || graph.holds(carry) => Cost::default(),
@@ -180,11 +184,15 @@ fn has_loadable_registers(plan: &Plan) -> bool {
 /// From the clock edge to the word at the front of a link.
 fn read_delay(plan: &Plan, link: LinkId) -> Picoseconds {
     let device = &plan.input.target.device;
-    let of = |fifo: Fifo| if fifo.is_in_block_ram(device) { &device.block_ram } else { &device.lut_ram }.read_delay;
+    let of = |fifo| front_delay(device, fifo);
     match (plan.graph.links[link].kind, plan.queues.get(&link)) {
-        (LinkKind::ChannelRead(channel), _) => of(crate::queues::of_channel(&plan.channels[channel])),
+        (LinkKind::ChannelRead(channel), _) => of(queues::of_channel(&plan.channels[channel])),
         (LinkKind::Reorder, _) => device.block_ram.read_delay,
         (LinkKind::Load(_), _) | (_, None | Some(Queue::Single)) => Picoseconds(0),
         (_, Some(&Queue::Fifo(fifo))) => of(fifo),
     }
+}
+
+fn front_delay(device: &Device, fifo: Fifo) -> Picoseconds {
+    if fifo.is_in_block_ram(device) { device.block_ram.read_delay } else { device.lut_ram.read_delay }
 }

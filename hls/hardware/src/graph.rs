@@ -103,7 +103,7 @@ pub enum Kind {
     First,
     /// `again`. Tells the head of a level that is not interleaved what the next `First` is.
     Again,
-    /// `first, init`, or for a token `first` alone: `init` if `first`, and otherwise what was kept.
+    /// `first, init`: `init` if `first`, and otherwise what was kept. Without `init`, only the latter.
     /// Preloaded, it takes a cycle to put `init` in its register, and needs no multiplexer after it.
     Recall { carry: CarryId, preloaded: bool },
     /// `condition, next`, or for a token `condition` alone.

@@ -63,6 +63,7 @@ impl Linker<'_> {
         let Some(home) = self.clusters.of[recall] else { return };
         let level = &self.graph.levels[self.clusters.all[home].level];
         let (width, head, again) = (self.graph.nodes[recall].width, level.head, level.again);
+        let has_init = self.graph.nodes[recall].args.len() > 1;
         let by_run = level.is_interleaved() && reach == Reach::Run;
         let needs_queue = width > 0 && distance > 1 && !is_shifted || level.is_interleaved() && !by_run;
         if self.clusters.home(keep) == home && !needs_queue {
@@ -83,7 +84,7 @@ impl Linker<'_> {
                 || self.clusters.cycle_of[recall] == self.clusters.cycle_of[head]
                 || self.clusters.all[home].is_elastic && self.graph.holds(carry);
             self.graph.nodes[recall].kind =
-                Kind::Recall { carry, preloaded: width > 0 && !by_run && !is_urgent && !is_shifted };
+                Kind::Recall { carry, preloaded: has_init && !by_run && !is_urgent && !is_shifted };
             return;
         }
         let link =
@@ -96,9 +97,11 @@ impl Linker<'_> {
         let kept =
             self.receive(home, link, if by_run { (head, false) } else { (ALWAYS, true) }, width, recall);
         let node = &mut self.graph.nodes[recall];
-        if width > 0 {
+        if has_init {
             node.kind = Kind::Pure(OpKind::Select);
             node.args.push(kept);
+        } else if width > 0 {
+            (node.kind, node.args) = (Kind::Pure(OpKind::Extract { low: 0 }), vec![kept]);
         } else {
             (node.kind, node.args) = (Kind::Join, Vec::new());
         }

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use cranelift_entity::SecondaryMap;
 use weir_ir::LoopId;
 use weir_rtl::fifo::REORDER_LATENCY;
+use weir_schedule::Limit;
 
 use crate::cluster::ClusterId;
 use crate::graph::{Kind, LevelId, LinkId, LinkKind, NodeId, ROOT, Reach};
@@ -103,7 +104,9 @@ impl<'p> Pace<'p> {
         for (id, cluster) in plan.clusters.all.iter() {
             let (rate, head) = (&mut pace.rates[cluster.level], plan.graph.levels[cluster.level].head);
             rate.base = rate.base.max(cluster.schedule.turns.max(1).into());
-            if f64::from(cluster.schedule.ii) > rate.recurrence.cycles {
+            if cluster.schedule.limit != Limit::None
+                && f64::from(cluster.schedule.ii) > rate.recurrence.cycles
+            {
                 rate.recurrence =
                     Cycle { cycles: cluster.schedule.ii.into(), cluster: Some(id), exits: Vec::new() };
             }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use weir_ir::Channel;
 use weir_rtl::fifo::Fifo;
 
-use crate::graph::{LinkId, LinkKind, ROOT};
+use crate::graph::{Level, LinkId, LinkKind, ROOT};
 use crate::pace::{Guess, Pace};
 use crate::plan::Plan;
 
@@ -27,6 +27,11 @@ pub enum Queue {
 /// A queue of one word would move it only every other cycle.
 pub fn of_channel(channel: &Channel) -> Fifo {
     Fifo { width: channel.width, depth: channel.depth.max(2), ..Fifo::default() }
+}
+
+/// Where the runs of an interleaved level keep a value within one cluster.
+pub fn of_carry(level: &Level, width: u32) -> Fifo {
+    Fifo { width, depth: level.interleaving.runs, ..Fifo::default() }
 }
 
 /// For an effect, it is the queue of the requests.

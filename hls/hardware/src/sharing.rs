@@ -26,6 +26,7 @@ pub fn share(plan: &mut Plan, operators: &Operators) -> Option<Timetable> {
         plan.graph.levels.keys().map(|level| (level, pace.rates[level].period())).collect()
     };
     let (unshared, before) = (plan.costs.clone(), periods(plan));
+    let schedules: Vec<_> = plan.clusters.all.values().map(|cluster| cluster.schedule.clone()).collect();
     let mut spare: BTreeMap<_, _> = before.iter().map(|(&level, &period)| (level, period as u32)).collect();
     spare.insert(ROOT, MOST_FREE_TURNS);
     let mut sharing = bind(plan, operators, &spare);
@@ -38,6 +39,12 @@ pub fn share(plan: &mut Plan, operators: &Operators) -> Option<Timetable> {
         let is_slower = |level: &&LevelId| **level != ROOT && after[level] > TOLERANCE * before[level];
         // A slower inner loop slows those around it, which are not to blame.
         let Some(&slowed) = sharing.iter().rfind(is_slower).filter(|_| plan.input.turns == 1) else {
+            // Turns that cost no time are not what limits a loop.
+            for (cluster, old) in
+                plan.clusters.all.values_mut().zip(schedules).filter(|_| plan.input.turns == 1)
+            {
+                (cluster.schedule.turns, cluster.schedule.limit) = (old.turns, old.limit);
+            }
             return Some(timetable);
         };
         spare.insert(slowed, if spare[&slowed] > 2 { spare[&slowed].min(MOST_FREE_TURNS) / 2 } else { 1 });

@@ -10,6 +10,7 @@ use crate::cluster::{Cluster, ClusterId};
 use crate::costs::Port;
 use crate::graph::{Carry, Kind, LinkKind};
 use crate::plan::Plan;
+use crate::queues;
 
 pub struct Timetable(Vec<(ClusterId, Problem)>);
 
@@ -104,12 +105,10 @@ fn problem(plan: &Plan, cluster: &Cluster) -> Problem {
             Kind::Keep(carry) => {
                 let Carry { recall, distance, is_bypassed, .. } = graph.carries[carry];
                 let is_read_at_once = graph.nodes[recall].width > 0 && plan.costs[recall].timing.latency == 0;
-                problem.edges.push(order(
-                    to,
-                    places[&recall],
-                    (is_read_at_once && !is_bypassed).into(),
-                    distance,
-                ));
+                let is_deep =
+                    queues::of_carry(level, graph.nodes[recall].width).is_in_block_ram(&target.device);
+                let cycles = u32::from(is_read_at_once && !is_bypassed) + u32::from(is_deep);
+                problem.edges.push(order(to, places[&recall], cycles, distance));
             }
             _ => {}
         }

@@ -34,6 +34,10 @@ impl Prepared {
         let spacings = spacing::find(&analysis, &dependences, target);
         let mut forwardings = forward::find(&analysis, &dependences, target);
         forwardings.retain(|forwarding| !spacings.iter().any(|spacing| spacing.has(forwarding.load)));
+        // Forwarding takes a load's dependences on the iterations just before to be met by its history.
+        if forwardings.is_empty() && spacings.is_empty() {
+            analysis.flatten(&mut dependences);
+        }
         let mut kernel = kernel.clone();
         if !forwardings.is_empty() {
             forward::apply(&mut kernel, &forwardings, &mut dependences);

@@ -2,12 +2,13 @@
 
 use weir_boards::Logic;
 use weir_ir::{Binary, Compare};
-use weir_rtl::fifo::Fifo;
+
 use weir_rtl::netlist::{Expr, Net};
 
 use super::{Emitter, fifo};
 use crate::costs::registers;
 use crate::graph::{Carry, CarryId};
+use crate::queues;
 
 /// A carry that is recalled, and has yet to be kept.
 pub struct Open {
@@ -20,12 +21,17 @@ pub struct Open {
 
 impl Emitter<'_, '_> {
     pub(super) fn recall(&mut self, carry: CarryId, preloaded: bool, now: Expr, args: Vec<Expr>) -> Expr {
-        let [first, init] = args.try_into().expect("a value has an init");
-        let name = self.name_of(self.plan.graph.carries[carry].recall);
-        let kept = self.net(&if preloaded { name.to_owned() } else { format!("{name}_kept") }, init.width);
-        let preload = preloaded.then(|| init.clone());
+        let (first, init) = (args[0].clone(), args.get(1).cloned());
+        let recall = self.plan.graph.carries[carry].recall;
+        let name = if preloaded {
+            self.name_of(recall).to_owned()
+        } else {
+            format!("{}_kept", self.name_of(recall))
+        };
+        let kept = self.net(&name, self.plan.graph.nodes[recall].width);
+        let preload = init.clone().filter(|_| preloaded);
         self.carries.insert(carry, Open { kept, now, first: first.clone(), preload });
-        if preloaded { kept.into() } else { Expr::select(first, init, kept.into()) }
+        init.filter(|_| !preloaded).map_or(kept.into(), |init| Expr::select(first, init, kept.into()))
     }
 
     pub(super) fn keep(&mut self, carry: CarryId, now: Expr, args: Vec<Expr>) {
@@ -36,7 +42,7 @@ impl Emitter<'_, '_> {
         let level = &self.plan.graph.levels[self.level];
         if level.is_interleaved() {
             // The cluster's turn token makes sure of both the word and the room.
-            let queue = Fifo { width: next.width, depth: level.interleaving.runs, ..Fifo::default() };
+            let queue = queues::of_carry(level, next.width);
             let [room, valid] = ["kept_room", "kept_valid"].map(|name| self.net(name, 1));
             let (push, pop) = (Expr::all([now, condition]), Expr::all([open.now, !open.first]));
             self.fifo(

@@ -30,6 +30,9 @@ impl Lowering<'_> {
                 self.select(self.live(level), args[0], none)
             }
         };
+        if matches!(op.kind, OpKind::ChannelRead { .. } | OpKind::ChannelWrite { .. }) {
+            self.channel_uses.push(value);
+        }
         let kind = match &op.kind {
             OpKind::Load(Access { place: Place::OnChip(memory), .. })
             | OpKind::Store(Access { place: Place::OnChip(memory), .. }) => {
@@ -44,11 +47,9 @@ impl Lowering<'_> {
                 return self.request(level, value, kind, &args);
             }
             &OpKind::ChannelRead { channel, blocking: true } => {
-                self.blocking.push(value);
                 return self.request(level, value, LinkKind::ChannelRead(channel), &args);
             }
             &OpKind::ChannelWrite { channel, blocking: true } => {
-                self.blocking.push(value);
                 return self.request(level, value, LinkKind::ChannelWrite(channel), &args);
             }
             &OpKind::ChannelRead { channel, .. } => Kind::TryRead(channel),

@@ -36,7 +36,9 @@ impl Lowering<'_> {
 
         let width = self.kernel.width(source.counter);
         let [zero, one] = [0u8, 1].map(|number| self.constant(number, width));
-        let (counting, counter) = self.recall(level, Some(zero), Reach::Run);
+        let head = self.graph.levels[level].head;
+        let (counting, count) = self.recall_bare(level, width);
+        let counter = self.select(head, zero, count);
         self.graph.nodes[counter].name = Some("counter".into());
         self.values.insert(source.counter, counter);
         let counted = self.pure(OpKind::Binary(Binary::Add), &[counter, one], width);
@@ -54,10 +56,7 @@ impl Lowering<'_> {
         self.span = source.span;
         let live = self.live(level);
         let again = match (source.exit, limit) {
-            (_, Some(limit)) => {
-                let limit = self.hold(level, limit);
-                self.pure(OpKind::Compare(Compare::NotEqual), &[counter, limit], 1)
-            }
+            (_, Some(limit)) => self.is_short_of(level, count, limit),
             (Exit::While(again) | Exit::Count(again), None) => {
                 let again = self.value(level, again);
                 self.and(live, again)
@@ -82,6 +81,29 @@ impl Lowering<'_> {
             let result = self.select(live, next, skipped);
             self.values.insert(carried.result, result);
         }
+    }
+
+    /// Whether the counter has yet to reach its last value. The parent answers for the first
+    /// iteration, so that the comparison which paces the loop starts from registers.
+    fn is_short_of(&mut self, level: LevelId, count: NodeId, limit: NodeId) -> NodeId {
+        let (head, width) = (self.graph.levels[level].head, self.graph.nodes[limit].width);
+        let several = match self.graph.constant(limit) {
+            Some(limit) => self.constant(u8::from(limit.bits() > 0), 1),
+            None => {
+                let zero = self.constant(0u8, width);
+                self.pure(OpKind::Compare(Compare::NotEqual), &[limit, zero], 1)
+            }
+        };
+        let mut known = limit;
+        if self.graph.nodes[limit].level.is_some() {
+            let (entered, carry);
+            (entered, (carry, known)) = (self.enter(level, limit), self.recall_bare(level, width));
+            let kept = self.select(head, entered, known);
+            self.keep(carry, kept);
+        }
+        let several = self.enter(level, several);
+        let is_short = self.pure(OpKind::Compare(Compare::NotEqual), &[count, known], 1);
+        self.select(head, several, is_short)
     }
 
     /// Whether the source makes any iteration, and for a counted loop the counter's last value.
@@ -170,6 +192,14 @@ impl Lowering<'_> {
             is_shifted: false,
             is_bypassed: false,
         });
+        (carry, recall)
+    }
+
+    /// A new carry that has any value in the first iteration.
+    fn recall_bare(&mut self, level: LevelId, width: u32) -> (CarryId, NodeId) {
+        let (carry, recall) = self.recall(level, None, Reach::Run);
+        self.graph.nodes[recall].args = vec![self.graph.levels[level].head];
+        self.graph.nodes[recall].width = width;
         (carry, recall)
     }
 

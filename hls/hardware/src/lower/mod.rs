@@ -40,8 +40,8 @@ struct Lowering<'k> {
     left: HashMap<NodeId, NodeId>,
     inverses: HashMap<NodeId, NodeId>,
     effects: BTreeMap<Value, Effect>,
-    /// The blocking channel operations, in program order.
-    blocking: Vec<Value>,
+    /// The channel operations, in program order.
+    channel_uses: Vec<Value>,
     accesses: BTreeMap<MemoryId, Vec<Value>>,
     /// The cache of each access that shares one.
     caches: HashMap<Value, usize>,
@@ -66,7 +66,7 @@ pub fn lower(input: &Input, interleavings: Option<&SecondaryMap<LoopId, Interlea
         left: HashMap::new(),
         inverses: HashMap::new(),
         effects: BTreeMap::new(),
-        blocking: Vec::new(),
+        channel_uses: Vec::new(),
         accesses: BTreeMap::new(),
         caches: HashMap::new(),
     };

@@ -74,7 +74,7 @@ impl Lowering<'_> {
                 .expect("one run")
                 .after = tokens;
         }
-        self.order_blocking();
+        self.order_channels();
     }
 
     fn dependences(&mut self) -> Vec<Precedence> {
@@ -153,11 +153,12 @@ impl Lowering<'_> {
         })
     }
 
-    /// Keeps what may block from holding back a channel operation that comes before it.
-    fn order_blocking(&mut self) {
-        for pair in self.blocking.clone().windows(2) {
+    /// Keeps what may block, or be polled, from holding back a channel operation that comes before it.
+    fn order_channels(&mut self) {
+        for pair in self.channel_uses.clone().windows(2) {
             let [earlier, later] = [self.effects[&pair[0]], self.effects[&pair[1]]];
-            let token = self.raise(earlier.start, self.meeting(earlier, later));
+            let begun = self.join(earlier.level, vec![earlier.start]);
+            let token = self.raise(begun, self.meeting(earlier, later));
             self.gate(pair[1], token);
         }
     }
