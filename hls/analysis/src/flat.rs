@@ -24,8 +24,16 @@ impl Analysis<'_> {
     fn flat_distance(&self, dependence: &Dependence) -> Option<(LoopId, u64)> {
         let &Dependence { from, to, distance, .. } = dependence;
         let (carrier, body) = (dependence.carrier?, self.nesting.of_value[from]?);
-        let is_alike = self.nesting.of_value[to] == Some(body) && self.address(from) == self.address(to);
-        if from == to || body == carrier || !is_alike || !matches!(self.place(from), Some(Place::OnChip(_))) {
+        let is_here = |access| {
+            self.nesting.of_value[access] == Some(body)
+                && matches!(self.place(access), Some(Place::OnChip(_)))
+        };
+        if from == to
+            || body == carrier
+            || !is_here(from)
+            || !is_here(to)
+            || self.address(from) != self.address(to)
+        {
             return None;
         }
         let inner = &self.nesting.path(Some(body))[self.depth(Some(carrier))..];
