@@ -100,6 +100,9 @@ pub fn is_container(path: &Path) -> bool {
 }
 
 pub fn read_container(path: &Path) -> Result<Binary> {
+    if path.exists() && !path.is_file() {
+        return Err(file_error(path, "it is not a regular file").into());
+    }
     let bytes = std::fs::read(path).map_err(|error| format!("cannot read the file: {error}"));
     Ok(bytes.and_then(|bytes| Binary::from_bytes(&bytes)).map_err(|cause| file_error(path, cause))?)
 }

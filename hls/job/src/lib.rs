@@ -8,6 +8,9 @@ pub mod file;
 mod number;
 mod range;
 
+use std::ffi::OsStr;
+use std::fs::File;
+use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -24,6 +27,7 @@ use crate::file::{BufferEntry, JobFile, Spanned};
 pub const FORMAT: u32 = 1;
 /// Of all buffers together. A run holds them three times over.
 const MAX_BYTES: u64 = 1 << 30;
+const MAX_TEXT_BYTES: u64 = 16 << 20;
 
 pub struct Job {
     pub path: PathBuf,
@@ -47,8 +51,19 @@ pub struct Expectation {
 
 impl Job {
     pub fn read(path: &Path) -> Result<Self, Diagnostic> {
-        let text = std::fs::read_to_string(path)
-            .map_err(|error| Diagnostic::error(whole(path), format!("cannot read the job file: {error}")))?;
+        let refuse = |cause: &str| Diagnostic::error(whole(path), cause);
+        let is_source =
+            |given: &OsStr| ["cl", "ll", "bc", "aocx"].iter().any(|known| given.eq_ignore_ascii_case(known));
+        if path.extension().is_some_and(is_source) {
+            let help = "a job names the source and gives its data; `weir example` writes one";
+            return Err(refuse("this is no job file").with_help(help));
+        }
+        let text = File::open(path).and_then(|file| io::read_to_string(file.take(MAX_TEXT_BYTES + 1)));
+        let text = text.map_err(|error| refuse(&format!("cannot read the job file: {error}")))?;
+        if text.len() as u64 > MAX_TEXT_BYTES {
+            return Err(refuse("it passes the limit of 16 MiB for a job file")
+                .with_help("large data goes in .npy files"));
+        }
         Self::parse(path, text)
     }
 

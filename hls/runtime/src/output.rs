@@ -75,11 +75,16 @@ impl Files {
 pub fn publish_file(path: &Path, contents: &[u8]) -> Result<(), Diagnostic> {
     let write = || {
         // Such as /dev/stdout, which must not be replaced.
-        if path.exists() && !path.is_file() {
+        if path.exists() && !path.is_file()
+            || path.starts_with("/dev/fd")
+            || path.parent() == Some(Path::new("/dev"))
+        {
             return fs::write(path, contents);
         }
         let _publishing = PUBLISHING.read();
-        let folder = std::path::absolute(path)?.with_file_name("");
+        // A link stays a link.
+        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+        let folder = path.with_file_name("");
         fs::create_dir_all(&folder)?;
         let mut builder = tempfile::Builder::new();
         let mut file =

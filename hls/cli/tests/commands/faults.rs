@@ -22,6 +22,9 @@ fn bad_input_is_refused_with_file_line_and_cause() {
     desk.expect("weir run malformed.toml", 1, &["malformed.toml:5:1: error: "]);
     desk.expect("weir run misfit.toml", 1, &["misfit.toml:7:8: error: `copy` takes 3 arguments"]);
     desk.expect("weir run lost.toml", 1, &["lost.toml:1:10: error: cannot read lost.cl"]);
+    desk.expect("weir run copy.cl", 1, &["copy.cl: error: this is no job file"]);
+    desk.write("huge.toml", &"#".repeat(17 << 20));
+    desk.expect("weir run huge.toml", 1, &["limit of 16 MiB"]);
     desk.expect("weir run copy.toml --shard 3/2", 2, &["I/N"]);
     assert!(!desk.path("weir-out").exists());
 }
