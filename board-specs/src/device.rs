@@ -25,6 +25,8 @@ pub struct Device {
     pub register_overhead: Picoseconds,
     pub block_ram: Ram,
     pub lut_ram: Ram,
+    /// Left to itself, synthesis takes a block RAM only in place of at least so many LUT RAMs.
+    lut_rams_for_a_block: u64,
     pub dsp: Dsp,
     /// Single-precision add, multiply and multiply-add in one DSP, where the device has them.
     pub hard_float: Option<HardFloat>,
@@ -121,6 +123,22 @@ impl Device {
     /// The cost of `logic` on operands of `width` bits. The delay includes the route onwards.
     pub fn logic(&self, logic: Logic, width: u32) -> Cost {
         self.logic.cost(logic, width)
+    }
+
+    /// Of LUT RAM, with the multiplexer that joins its blocks in depth.
+    pub fn lut_ram_area(&self, depth: u64, width: u32) -> Area {
+        let inputs = self.lut_ram.blocks(depth, 1) as u32;
+        self.lut_ram.area(depth, width) + self.logic(Logic::Mux { inputs }, width).area
+    }
+
+    /// Of a RAM whose output is a register, and which synthesis may build of either kind.
+    pub fn registered_ram_area(&self, depth: u64, width: u32) -> Area {
+        if self.lut_ram.blocks(depth, width)
+            >= self.lut_rams_for_a_block * self.block_ram.blocks(depth, width)
+        {
+            return self.block_ram.area(depth, width);
+        }
+        self.lut_ram_area(depth, width) + Area { ffs: width.into(), ..Area::default() }
     }
 
     /// What is left of a clock period for logic.

@@ -20,9 +20,13 @@ pub fn registers(argument_bytes: &[u32], address: u32) -> Cell {
         module: "weir_control".to_owned(),
         parameters: vec![("ADDRESS", address.into()), ("ARGUMENT_BYTES", bytes)],
         files: vec![fixed_rtl!("control", "weir_control")],
-        // An enable for each byte. Sizes that a kernel does not read are not built, nor counted.
-        area: Area { luts: 30 + bytes, ffs: 8 + 8 * bytes, ..Area::default() },
+        area: Area { luts: 40, ffs: 8, ..Area::default() },
     }
+}
+
+/// Of a size or an argument, with an enable for each byte. Bits that nothing reads are not built.
+pub fn setting_area(bits_read: u32) -> Area {
+    Area { luts: bits_read.div_ceil(8).into(), ffs: bits_read.into(), ..Area::default() }
 }
 
 /// The bytes of the control port's addresses that a kernel takes.

@@ -50,12 +50,12 @@ impl Fifo {
         let bits = self.address_bits();
         let slack = (1 << bits) - self.depth;
         let mut parameters = vec![("ADDRESS_BITS", bits), ("SLACK", slack), ("INITIAL", self.initial)];
-        let mut area = counters(1, bits + 3);
+        let mut area = fill_area(bits, device);
         let module = match self.width {
             0 => "weir_tokens",
             width => {
                 parameters.insert(0, ("WIDTH", width));
-                area += counters(2, bits) + storage(bits, width, device);
+                area += pointers_area(bits, device) + storage(bits, width, device);
                 if self.is_in_block_ram(device) { "weir_deep_fifo" } else { "weir_fifo" }
             }
         };
@@ -66,8 +66,11 @@ impl Fifo {
 
 /// The module `weir_reorder`, with `1 << address_bits` slots.
 pub fn reorder(width: u32, address_bits: u32, device: &Device) -> Cell {
-    let area =
-        counters(5, address_bits + 1) + counters(2, 1 << address_bits) + storage(address_bits, width, device);
+    let area = fill_area(address_bits, device) * 2
+        + counter(address_bits, device) * 4
+        + device.logic(Logic::Add, address_bits).area * 3
+        + device.lut_ram_area(1 << address_bits, 1)
+        + storage(address_bits, width, device);
     let files = vec![fixed_rtl!("flow", "weir_reorder"), fixed_rtl!("flow", "weir_tokens")];
     cell("weir_reorder", &[("WIDTH", width), ("ADDRESS_BITS", address_bits)], files, area)
 }
@@ -75,8 +78,10 @@ pub fn reorder(width: u32, address_bits: u32, device: &Device) -> Cell {
 /// The module `weir_delay`.
 pub fn delay(width: u32, cycles: u32, device: &Device) -> Cell {
     let bits = cycles.next_power_of_two().ilog2();
-    let area =
-        counters(2, bits) + storage(bits, width, device) + Area { ffs: width.into(), ..Area::default() };
+    let output = if needs_block_ram(1 << bits, width, device) { 0 } else { width };
+    let area = counter(bits, device) * 2
+        + storage(bits, width, device)
+        + Area { ffs: output.into(), ..Area::default() };
     let parameters = [("WIDTH", width), ("CYCLES", cycles), ("ADDRESS_BITS", bits)];
     cell("weir_delay", &parameters, vec![fixed_rtl!("flow", "weir_delay")], area)
 }
@@ -95,12 +100,24 @@ fn needs_block_ram(depth: u64, width: u32, device: &Device) -> bool {
 fn storage(address_bits: u32, width: u32, device: &Device) -> Area {
     let depth = 1 << address_bits;
     if needs_block_ram(depth, width, device) {
-        return device.block_ram.area(depth, width);
+        device.registered_ram_area(depth, width)
+    } else {
+        device.lut_ram_area(depth, width)
     }
-    let inputs = device.lut_ram.blocks(depth, 1) as u32;
-    device.lut_ram.area(depth, width) + device.logic(Logic::Mux { inputs }, width).area
 }
 
-fn counters(count: u32, bits: u32) -> Area {
-    Area { luts: bits.into(), ffs: bits.into(), ..Area::default() } * count.into()
+fn counter(bits: u32, device: &Device) -> Area {
+    device.logic(Logic::Add, bits).area + Area { ffs: bits.into(), ..Area::default() }
+}
+
+/// Of `weir_tokens`: its count, two tests of that, and two flags.
+pub(crate) fn fill_area(address_bits: u32, device: &Device) -> Area {
+    counter(address_bits, device)
+        + device.logic(Logic::Equal, address_bits).area
+        + Area { luts: 4, ffs: 2, ..Area::default() }
+}
+
+/// What a FIFO needs beside its fill and its RAM.
+pub(crate) fn pointers_area(address_bits: u32, device: &Device) -> Area {
+    counter(address_bits, device) * 2 + Area { luts: 2, ..Area::default() }
 }

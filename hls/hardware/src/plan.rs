@@ -50,7 +50,7 @@ impl<'k> Plan<'k> {
     ) -> (Self, Timetable) {
         let mut graph = lower::lower(input, interleavings);
         let mut clusters = cluster::divide(&graph);
-        let (units, caches) = units::choose(input, &graph);
+        let (units, caches) = units::choose(input, &graph, &clusters);
         links::connect(&mut graph, &mut clusters, operators);
         let (queues, costs, stages) = Default::default();
         let mut plan = Self { input, channels, graph, clusters, units, caches, queues, costs, stages };

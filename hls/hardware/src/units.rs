@@ -7,6 +7,7 @@ use weir_ir::{LoopId, Order, Value};
 use weir_rtl::global::{LoadSpec, Pattern, Reuse, SharedCache, StoreSpec, Unit, load, store};
 
 use crate::Input;
+use crate::cluster::Clusters;
 use crate::graph::{ALWAYS, Graph, LinkId, LinkKind, ROOT};
 use crate::lower::FLAG;
 
@@ -14,8 +15,10 @@ use crate::lower::FLAG;
 const FARTHEST_REUSE: u64 = 100 << 10;
 
 /// An access that shares a cache has a unit with no hardware of its own.
-pub fn choose(input: &Input, graph: &Graph) -> (BTreeMap<LinkId, Unit>, Vec<SharedCache>) {
+pub fn choose(input: &Input, graph: &Graph, clusters: &Clusters) -> (BTreeMap<LinkId, Unit>, Vec<SharedCache>) {
     let analysis = &input.analysis;
+    // Another kernel may close a recurrence.
+    let has_channels = graph.links.values().any(|link| matches!(link.kind, LinkKind::ChannelRead(_)));
     let mut units = BTreeMap::new();
     for (id, link) in graph.links.iter() {
         let (LinkKind::Load(access) | LinkKind::Store(access), Some(send)) = (link.kind, link.send) else {
@@ -28,8 +31,20 @@ pub fn choose(input: &Input, graph: &Graph) -> (BTreeMap<LinkId, Unit>, Vec<Shar
         let (pattern, streams) = (pattern(analysis, access, &loops), graph.levels[level].interleaving.runs);
         let unit = if link.kind == LinkKind::Load(access) {
             let (bytes, reuse) = (input.kernel.width(access) / 8, reuse(analysis, access, &loops));
+            let awaited = has_channels
+                || clusters.of[send].is_some_and(|home| clusters.all[home].is_elastic)
+                || graph.ancestry(level).into_iter().any(|level| graph.levels[level].is_interleaved());
             load(
-                &LoadSpec { bytes, align, pattern, streams, reuse, cacheable: args[FLAG] != ALWAYS, once },
+                &LoadSpec {
+                    bytes,
+                    align,
+                    pattern,
+                    streams,
+                    reuse,
+                    cacheable: args[FLAG] != ALWAYS,
+                    awaited,
+                    once,
+                },
                 input.target,
             )
         } else {

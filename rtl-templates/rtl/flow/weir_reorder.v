@@ -21,13 +21,23 @@ module weir_reorder #(
   localparam DEPTH = 1 << ADDRESS_BITS;
 
   (* no_rw_check *) reg [WIDTH-1:0] words[0:DEPTH-1];
-  reg [DEPTH-1:0] filled;
   // Slots from `head` up to `next` are filled, and known to be.
   reg [ADDRESS_BITS-1:0] head, next;
-  wire reserved, ordered, unused_room;
-  wire advance = filled[next];
+  wire reserved, ordered, has_slot, unused_room;
   wire fetch = ordered && (pop || !valid);
 
+  // A slot is filled if its mark is the lap in which `next` reaches it. After a reset, a sweep clears
+  // the marks in the cycles without a push, and slots are given out behind it.
+  reg marks[0:DEPTH-1];
+  reg lap, prepared;
+  reg [ADDRESS_BITS:0] swept;
+  wire sweeps = !push && !swept[ADDRESS_BITS];
+  wire [ADDRESS_BITS:0] lead = swept - {1'b0, slot};
+  wire [ADDRESS_BITS-1:0] marked = push ? push_slot : swept[ADDRESS_BITS-1:0];
+  wire advance = reserved && marks[next] == lap;
+  always @(posedge clk) if (push || sweeps) marks[marked] <= push && lap != (push_slot < next);
+
+  assign room = has_slot && prepared;
   assign busy = reserved || valid;
 
   weir_tokens #(
@@ -36,7 +46,7 @@ module weir_reorder #(
       .clk  (clk),
       .reset(reset),
       .push (reserve),
-      .room (room),
+      .room (has_slot),
       .pop  (fetch),
       .valid(reserved)
   );
@@ -59,16 +69,14 @@ module weir_reorder #(
 
   always @(posedge clk)
     if (reset) begin
-      filled <= 0;
-      slot   <= 0;
-      head   <= 0;
-      next   <= 0;
-      valid  <= 1'b0;
+      {lap, next} <= {1'b1, {ADDRESS_BITS{1'b0}}};
+      {slot, head, swept} <= 0;
+      {prepared, valid} <= 2'b00;
     end else begin
-      if (push) filled[push_slot] <= 1'b1;
-      if (advance) filled[next] <= 1'b0;
+      if (sweeps) swept <= swept + 1'b1;
+      prepared <= swept[ADDRESS_BITS] || lead >> 2 != 0;
       if (reserve) slot <= slot + 1'b1;
-      if (advance) next <= next + 1'b1;
+      if (advance) {lap, next} <= {lap, next} + 1'b1;
       if (fetch) head <= head + 1'b1;
       valid <= ordered || (valid && !pop);
     end

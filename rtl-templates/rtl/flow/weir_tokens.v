@@ -16,17 +16,18 @@ module weir_tokens #(
 );
   localparam integer LIMIT = (1 << ADDRESS_BITS) - SLACK;
   localparam integer AT_RESET = INITIAL;
-  localparam [ADDRESS_BITS:0] FULL = LIMIT[ADDRESS_BITS:0];
+  localparam [ADDRESS_BITS-1:0] FULL = LIMIT[ADDRESS_BITS-1:0];
 
-  reg [ADDRESS_BITS:0] count;
+  // It wraps: the outputs tell the most from none.
+  reg [ADDRESS_BITS-1:0] count;
 
   always @(posedge clk)
     if (reset) begin
-      count <= AT_RESET[ADDRESS_BITS:0];
+      count <= AT_RESET[ADDRESS_BITS-1:0];
       room  <= AT_RESET < LIMIT;
       valid <= AT_RESET != 0;
     end else if (push != pop) begin
-      count <= count + {{ADDRESS_BITS{pop}}, 1'b1};
+      count <= count + {{ADDRESS_BITS - 1{pop}}, 1'b1};
       valid <= push || count != 1;
       room  <= push ? room && count != FULL - 1'b1 : room || count == FULL;
     end

@@ -2,6 +2,8 @@
 
 use weir_boards::{Area, Bank, Device, Logic, Target};
 
+use crate::fifo::{fill_area, pointers_area};
+
 /// DRAM is held this long by a read of any length, so a line of so many words costs no more.
 const LINE_BEATS: u64 = 4;
 const LONGEST_BURST: u64 = 16;
@@ -122,13 +124,17 @@ impl<'a> Bus<'a> {
 
     /// A RAM, in LUTs if it is shallow.
     pub fn ram_area(&self, address_bits: u32, width: u32) -> Area {
-        let Device { lut_ram, block_ram, .. } = self.device;
-        let ram = if address_bits <= SHALLOW_QUEUE_BITS { lut_ram } else { block_ram };
-        ram.area(1 << address_bits, width)
+        if address_bits <= SHALLOW_QUEUE_BITS {
+            self.device.lut_ram_area(1 << address_bits, width)
+        } else {
+            self.device.registered_ram_area(1 << address_bits, width)
+        }
     }
 
     pub fn queue_area(&self, address_bits: u32, width: u32) -> Area {
-        self.ram_area(address_bits, width) + logic(4 * address_bits + 10, 3 * address_bits + 3)
+        self.ram_area(address_bits, width)
+            + fill_area(address_bits, self.device)
+            + pointers_area(address_bits, self.device)
     }
 
     pub fn mux_area(&self, inputs: u32, width: u32) -> Area {

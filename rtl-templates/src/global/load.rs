@@ -32,6 +32,8 @@ pub struct LoadSpec {
     pub reuse: Reuse,
     /// No store can interfere, so few requests are fresh.
     pub cacheable: bool,
+    /// Later requests may wait for a reply, and so cannot run ahead to hide the latency.
+    pub awaited: bool,
     /// It is in no loop.
     pub once: bool,
 }
@@ -126,7 +128,11 @@ fn kept_lines(spec: &LoadSpec, bus: &Bus) -> u32 {
 fn prefetch_distance(spec: &LoadSpec, bus: &Bus) -> u32 {
     let streaming = spec.cacheable && spec.pattern == Pattern::Sequential && !bus.bank.fixed_latency;
     let distance = (bus.round_trip() * spec.bytes).div_ceil(bus.line_bytes()) + 1;
-    if streaming && 32 * spec.bytes <= bus.line_bytes() { distance.min(MOST_PREFETCHED) } else { 0 }
+    if streaming && spec.awaited && 32 * spec.bytes <= bus.line_bytes() {
+        distance.min(MOST_PREFETCHED)
+    } else {
+        0
+    }
 }
 
 fn describe(plan: &Plan, bus: &Bus) -> String {
@@ -151,7 +157,7 @@ fn area(spec: &LoadSpec, plan: &Plan, bus: &Bus) -> Area {
         + bus.queue_area(plan.queue_bits, ring_bits + offsets.ilog2() + 5)
         + logic(line_bits + 8 * ring_bits + 20, window + 8 * spec.bytes + line_bits + 4 * ring_bits + 12);
     if span > 1 {
-        area += logic(3 * bus.word_bits() + 30, 2 * bus.word_bits() + 20);
+        area += logic(5 * bus.word_bits() + 60, 2 * bus.word_bits() + 20);
     }
     if plan.kept > 1 {
         let (sets, entry) = (1 << plan.slot_bits, 2 * (line_bits + 6) + 1);

@@ -57,6 +57,7 @@ impl SharedCache {
             streams,
             reuse: Reuse::None,
             cacheable: false,
+            awaited: true,
             once,
         };
         let write = StoreSpec { bytes: word, align: word, pattern, streams, once, lanes: word };

@@ -15,7 +15,7 @@ fn bench(board: &str) -> Bench {
 
 fn stream(bytes: u32) -> LoadSpec {
     let (pattern, reuse) = (Pattern::Sequential, Reuse::None);
-    LoadSpec { bytes, align: 4, pattern, streams: 1, reuse, cacheable: true, once: false }
+    LoadSpec { bytes, align: 4, pattern, streams: 1, reuse, cacheable: true, awaited: true, once: false }
 }
 
 fn output(bytes: u32) -> StoreSpec {

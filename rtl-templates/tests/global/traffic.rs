@@ -42,6 +42,7 @@ fn add_load(bench: &mut Bench, Shape { bytes, align, .. }: Shape) -> usize {
         streams: pick(bench, &[1, 1, 4]),
         reuse: pick(bench, &[Reuse::None, Reuse::Footprint(600), Reuse::Unknown]),
         cacheable: bench.random.random_bool(0.8),
+        awaited: true,
         once: bench.random.random_bool(0.1),
     };
     bench.load(&spec)
@@ -132,6 +133,7 @@ fn small_aligned_accesses() {
                 streams: 1,
                 reuse,
                 cacheable: true,
+                awaited: false,
                 once,
             });
             // A cache on SRAM serves only once its tags are cleared, which a fresh request starts again.

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use weir_ir::{Compare, Launch, OpKind, Param, Sign};
-use weir_rtl::control::{address_space, registers};
+use weir_rtl::control::{address_space, registers, setting_area};
 use weir_rtl::netlist::{Expr, Net};
 
 use super::{Emitter, is_nonzero};
-use crate::graph::{Kind, NodeId, ROOT};
+use crate::graph::{Graph, Kind, NodeId, ROOT};
 use crate::links::inputs_first;
 
 /// The ports of the control registers that the host sets, but for the arguments.
@@ -66,6 +66,7 @@ impl Emitter<'_, '_> {
             .flat_map(|&node| &graph.nodes[node].args)
             .copied()
             .filter(|&arg| graph.nodes[arg].level.is_none());
+        let bits_read = bits_read(graph);
         let mut steady: HashMap<NodeId, u32> = HashMap::new();
         self.comment("Values that stay the same throughout a launch");
         for id in inputs_first(graph, used.collect()) {
@@ -73,6 +74,9 @@ impl Emitter<'_, '_> {
             self.move_to(ROOT, node.span);
             let cost = self.operators.cost(graph, id);
             let mut cycles = cost.timing.latency + node.args.iter().map(|arg| steady[arg]).max().unwrap_or(0);
+            if let Kind::Pure(OpKind::Param(_) | OpKind::Launch(_)) = node.kind {
+                self.charge(setting_area(bits_read.get(&id).copied().unwrap_or(0)));
+            }
             let mut value = match node.kind {
                 Kind::Pure(OpKind::Param(index)) => {
                     self.argument(&settings[SETTINGS.len()], index as usize, node.width)
@@ -125,6 +129,21 @@ impl Emitter<'_, '_> {
             .netlist
             .assign(done, Expr::compare(Compare::Equal, history.into(), Expr::constant(0b100u8, 3)));
     }
+}
+
+/// For each node, up to which bit anything reads it.
+fn bits_read(graph: &Graph) -> HashMap<NodeId, u32> {
+    let mut bits = HashMap::new();
+    for user in graph.nodes.values() {
+        for &arg in &user.args {
+            let read = match user.kind {
+                Kind::Pure(OpKind::Extract { low }) => low + user.width,
+                _ => graph.nodes[arg].width,
+            };
+            bits.entry(arg).and_modify(|most: &mut u32| *most = read.max(*most)).or_insert(read);
+        }
+    }
+    bits
 }
 
 fn launch_setting(settings: &[Expr], setting: Launch, width: u32) -> Expr {

@@ -25,11 +25,6 @@ impl<'e> Emitter<'e, '_> {
         let operand = |place: usize| operands[place].clone();
         let operator = self.operators.of(&self.plan.graph, id);
         let is_plain = operator.as_ref().is_none_or(|operator| operator.timing.latency == 0);
-        // A linter objects to a comparison that a constant decides, unless a module hides it.
-        let is_extreme = |arg: &NodeId| {
-            let width = self.plan.graph.nodes[*arg].width;
-            self.plan.graph.constant(*arg).is_some_and(|bits| [0, width.into()].contains(&bits.count_ones()))
-        };
         match &node.kind {
             Kind::Pure(OpKind::Const(bits)) => Expr::constant(bits.clone(), node.width),
             Kind::Pure(OpKind::Unary(Unary::Not)) => !operand(0),
@@ -48,11 +43,8 @@ impl<'e> Emitter<'e, '_> {
             &Kind::Pure(OpKind::Binary(
                 op @ (Binary::Add | Binary::Sub | Binary::And | Binary::Or | Binary::Xor),
             )) if is_plain => Expr::binary(op, operand(0), operand(1)),
-            &Kind::Pure(OpKind::Compare(op))
-                if is_plain
-                    && (matches!(op, Compare::Equal | Compare::NotEqual)
-                        || !node.args.iter().any(is_extreme)) =>
-            {
+            // Synthesis builds a `<` larger and slower than the operator that stands for it.
+            &Kind::Pure(OpKind::Compare(op @ (Compare::Equal | Compare::NotEqual))) if is_plain => {
                 Expr::compare(op, operand(0), operand(1))
             }
             _ => {

@@ -136,7 +136,7 @@ impl<'t> Prices<'t> {
             } else {
                 let (reuse, cacheable) = (Reuse::None, true);
                 global::load(
-                    &LoadSpec { bytes, align, pattern, streams, reuse, cacheable, once },
+                    &LoadSpec { bytes, align, pattern, streams, reuse, cacheable, awaited: true, once },
                     self.target,
                 )
             };
