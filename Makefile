@@ -23,7 +23,7 @@ VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 DEB = target/weir_$(VERSION)_$(shell dpkg --print-architecture).deb
 
 .PHONY: install install-files deb check-install piglit
-.PHONY: build build-packages test-packages demo test test-pages test-builtins test-forecasts lint prove bench limits fuzz-readers fuzz
+.PHONY: build build-packages test-packages demo test test-pages test-builtins test-forecasts bench-explorer lint prove bench limits fuzz-readers fuzz
 
 build:
 	@command -v $(CARGO) >/dev/null || \
@@ -52,6 +52,9 @@ $(WEB)/node_modules: $(WEB)/package-lock.json
 test-pages: $(WEB)/node_modules
 	$(CARGO) build --locked --workspace
 	cd $(WEB) && npm test
+
+bench-explorer: build $(WEB)/node_modules
+	WEIR=$(CURDIR)/target/release/weir node $(WEB)/tests/bench.js
 
 # Simulates every plan of three sweeps, and compares the cycles with their estimates.
 test-forecasts:
