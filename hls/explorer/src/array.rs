@@ -23,7 +23,9 @@ pub struct Array {
 pub fn declared(program: &Program) -> Vec<Array> {
     let mut arrays: Vec<Array> = Vec::new();
     for (kernel_index, kernel) in program.kernels.iter().enumerate() {
-        for memory in kernel.memories.values().filter(|memory| memory.span.line > 0) {
+        let mut memories: Vec<_> = kernel.memories.values().filter(|memory| memory.span.line > 0).collect();
+        memories.sort_by_key(|memory| memory.span);
+        for memory in memories {
             let namesakes = arrays.iter().filter(|it| it.kernel == kernel.name && it.name == memory.name);
             if namesakes.clone().any(|array| array.is(memory)) || memory.bytes <= memory.element_bytes {
                 continue;

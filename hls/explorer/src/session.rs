@@ -1,11 +1,10 @@
 //! The source that is explored, as it changes.
 
 use std::collections::HashMap;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
-use std::{fs, mem};
 
 use weir_compiler::{Options, Survey};
 use weir_ir::{Diagnostic, Program};
@@ -39,8 +38,8 @@ pub struct Design {
     pub(crate) profiles: Profiles,
     /// By the array's key and the text of its attributes.
     pub(crate) evaluations: Mutex<HashMap<(String, String), Arc<Evaluation>>>,
-    /// A later version has taken its place.
-    pub(crate) is_stale: AtomicBool,
+    /// The key of the array whose sweep is wanted. Any other sweep gives up.
+    pub(crate) swept: Mutex<Option<String>>,
     job_files: Vec<PathBuf>,
 }
 
@@ -81,7 +80,7 @@ impl Subject {
             survey,
             profiles: Profiles::default(),
             evaluations: Mutex::default(),
-            is_stale: AtomicBool::new(false),
+            swept: Mutex::default(),
         })
     }
 }
@@ -180,8 +179,8 @@ impl Session {
             self.watched_files().into_iter().map(|path| (path.clone(), Stamp::of(&path))).collect();
         match worker::guard(|| Ok(self.subject.load())).unwrap_or_else(|bug| Err(vec![bug])) {
             Ok(design) => {
-                let old = mem::replace(&mut self.design, Some(Arc::new(design)));
-                old.inspect(|old| old.is_stale.store(true, Ordering::Relaxed));
+                let old = self.design.replace(Arc::new(design));
+                old.inspect(|old| *worker::lock(&old.swept) = None);
                 self.errors.clear();
             }
             Err(errors) => self.errors = errors,

@@ -1,7 +1,6 @@
 //! The distinct plans of one array, each through the whole compiler.
 
 use std::fmt::Write;
-use std::sync::atomic::Ordering;
 
 use serde::Serialize;
 use weir_ir::{MemoryAttributes, Storage};
@@ -36,16 +35,19 @@ pub struct Point {
 impl Design {
     /// The fastest first, then the smallest. It includes the source as written, and weir's own choice.
     pub fn sweep(&self, array: &Array) -> Result<Vec<Point>> {
+        *worker::lock(&self.swept) = Some(array.key.clone());
         let mut choices = vec![MemoryAttributes::default()];
         for choice in [array.attributes.clone()].into_iter().chain(self.candidates(array)?) {
             choices.extend((!choices.contains(&choice)).then_some(choice));
         }
-        let outcomes = worker::map(&choices, |choice| self.point(array, choice));
+        let is_wanted = || worker::lock(&self.swept).as_ref() == Some(&array.key);
+        let outcomes = worker::map(&choices, |choice| is_wanted().then(|| self.point(array, choice)));
+        let given_up =
+            || file_error(&self.source, "the sweep gave way to a later one; choose the array again");
+        let outcomes = outcomes.into_iter().collect::<Option<Vec<_>>>().ok_or_else(given_up)?;
         // Some plans do not fit the device, or miss an `ii` pragma.
         let mut points: Vec<_> = outcomes.iter().flatten().cloned().collect();
-        if let Some(Err(error)) =
-            outcomes.first().filter(|_| points.is_empty() || self.is_stale.load(Ordering::Relaxed))
-        {
+        if let (Some(Err(error)), []) = (outcomes.first(), &points[..]) {
             return Err(error.clone());
         }
         rank(&mut points);
@@ -65,9 +67,6 @@ impl Design {
     }
 
     fn point(&self, array: &Array, settings: &MemoryAttributes) -> Result<Point> {
-        if self.is_stale.load(Ordering::Relaxed) {
-            return Err(file_error(&self.source, "the file has changed"));
-        }
         let evaluation = self.evaluate(array, settings)?;
         let memory = evaluation.memory.as_ref();
         Ok(Point {

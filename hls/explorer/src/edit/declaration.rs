@@ -49,8 +49,10 @@ impl Declaration<'_> {
 
     /// Up to its semicolon, or for a parameter its comma, and without that.
     fn statement<'t, 's>(&self, tokens: &'t [Token<'s>]) -> Option<&'t [Token<'s>]> {
+        // A parameter has the line of its kernel.
+        let lines = self.line..=if self.is_parameter { u32::MAX } else { self.line };
         let on_line =
-            |token: &Token| token.line == self.line && token.directive.is_none() && token.is(self.name);
+            |token: &Token| lines.contains(&token.line) && token.directive.is_none() && token.is(self.name);
         let name = tokens.iter().position(on_line)?;
         if self.is_parameter {
             let (open, close) =

@@ -28,8 +28,8 @@ fn edit(text: &str, command_line: &[&str], new: &str) -> Result<String, String> 
 fn a_declaration_changes_in_its_memory_attributes_alone() {
     for (before, after) in [
         (
-            "kernel void k(int n, local int *a) {}",
-            "kernel void k(int n, local int *__attribute__((NEW)) a) {}",
+            "kernel void k(int n,\nlocal int *a) {}",
+            "kernel void k(int n,\nlocal int *__attribute__((NEW)) a) {}",
         ),
         ("int a[4];", "int __attribute__((NEW)) a[4];"),
         (

@@ -19,7 +19,7 @@ impl Traffic {
         let bank = &target.board.memory.banks[0];
         let (beat_bytes, nesting) = (u64::from(bank.beat_bytes()), Nesting::new(kernel));
         // Accesses of one loop to one buffer share their beats, as those of an unrolled loop do.
-        let mut streams: BTreeMap<(LoopId, bool, &[u32]), (BTreeSet<u64>, u64)> = BTreeMap::new();
+        let mut streams: BTreeMap<_, (BTreeSet<u64>, u64)> = BTreeMap::new();
         for &Touch { access, iteration, address } in touches {
             let kind = &kernel.ops[access].kind;
             let (Some(id), Some(Place::Global(params))) =

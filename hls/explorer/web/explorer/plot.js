@@ -20,12 +20,14 @@ const SIZE_AXES = [
 ];
 
 /**
- * Logarithmic unless it has to show 0.
- * @param {number[]} values @param {number} from @param {number} to
+ * Logarithmic in the distance from the least value, which spreads out plans that differ by little.
+ * @param {number[]} values @param {number} from @param {number} to @param {number} softness 1 is a plain logarithm.
  */
-function plotScale(values, from, to) {
+function plotScale(values, from, to, softness) {
   const [least, most] = [Math.min(...values), Math.max(...values)];
-  const [bend, unbend] = least > 0 ? [Math.log, Math.exp] : [Number, Number];
+  const origin = least - (softness * least || 1);
+  const bend = (/** @type {number} */ value) => Math.log(value - origin);
+  const unbend = (/** @type {number} */ bent) => Math.exp(bent) + origin;
   const span = bend(most) - bend(least);
   const place = (/** @type {number} */ value) =>
     from + (to - from) * (span ? (bend(value) - bend(least)) / span : 0.5);
@@ -82,11 +84,12 @@ export class TradeOffs {
   #plot(points, now, chosen, choose) {
     const axis = SIZE_AXES[this.#axis.selectedIndex];
     const all = chosen ? [...points, chosen] : points;
-    const across = plotScale(all.map(axis.of), PLOT_LEFT + 18, PLOT_WIDTH - 26);
+    const across = plotScale(all.map(axis.of), PLOT_LEFT + 18, PLOT_WIDTH - 26, 0.03);
     const up = plotScale(
       all.map((it) => it.cycles),
       PLOT_BOTTOM - 14,
       14,
+      1,
     );
     const at = (/** @type {Figures} */ it) => ({ cx: across.place(axis.of(it)), cy: up.place(it.cycles) });
     const stop = Math.max(

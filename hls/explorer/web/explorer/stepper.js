@@ -28,7 +28,7 @@ export class Stepper {
   );
   portsCard = card("Accesses and ports", this.#wiringPlace);
   /** @type {{ memory: Memory, body: LoopBody, grid: ArrayGrid, wiring: Wiring } | null} */ #shown = null;
-  /** The loop that the user has picked, which outlasts changes of plan. @type {{ line: number | null, place: number } | null} */
+  /** The loop on show, which outlasts changes of plan. @type {{ line: number | null, place: number } | null} */
   #picked = null;
   /** @type {ReturnType<typeof setInterval> | undefined} */ #timer;
   #reveal;
@@ -41,6 +41,8 @@ export class Stepper {
   /** @param {Evaluation} evaluation */
   show(evaluation) {
     const { memory, bodies } = evaluation;
+    if (memory && memory.name !== this.#shown?.memory.name)
+      this.#picked = bodies[0] ? { line: bodies[0].line, place: 0 } : null;
     const onLine = bodies.filter((body) => body.line === this.#picked?.line);
     const body = onLine.find((it) => it === bodies[this.#picked?.place ?? 0]) ?? onLine[0] ?? bodies[0];
     this.arrayCard.hidden = this.portsCard.hidden = !memory || !body;
@@ -95,7 +97,7 @@ export class Stepper {
     ];
     const banksOf = (/** @type {Hit[]} */ some) => [...new Set(some.map((hit) => hit.bank))];
     const colliding = hits.filter((hit) => hit.collides);
-    const crowded = banksOf(colliding);
+    const crowded = banksOf(colliding).sort((a, b) => a - b);
     if (hits.length === 0) return "no access.";
     const told = `${kinds.filter(Boolean).join(" and ")} in ${counted(banksOf(hits).length, "bank")}. `;
     if (colliding.length > 0) {

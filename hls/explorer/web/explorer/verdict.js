@@ -12,7 +12,7 @@ export function verdict({ answer, refusal }) {
   const turns = Math.max(1, ...(memory?.collisions ?? []).map((collision) => collision.cycles));
   const headline = figures.conflict_free
     ? "✓ Conflict free"
-    : `✕ Accesses collide${turns > 1 ? `: an iteration takes ${turns} cycles` : ""}`;
+    : `✕ Accesses collide${turns > 1 && turns === figures.ii ? `: II ${turns}` : ""}`;
   const build = memory ? describeBuild(memory) : "no memory: its elements have become plain values";
   const otherwise = bodies.filter((body) => body.limited_by && body.ii > turns);
   return [
@@ -74,7 +74,7 @@ export function suggestions(array, sweep, now, choose) {
   };
   return [
     offer("As written", array.attributes),
-    offer("Fastest", pinned[0]?.settings),
+    offer("Fastest banking", pinned[0]?.settings),
     offer("Smallest", smallest?.settings),
     offer("weir's choice", NO_ATTRIBUTES),
   ];

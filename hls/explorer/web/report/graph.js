@@ -3,7 +3,7 @@
 import { card, grouped, h, pressable, svg, table } from "../shared/dom.js";
 import { lineLink } from "../shared/source.js";
 
-const [NODE_HEIGHT, LAYER_HEIGHT, NODE_GAP, GRAPH_MARGIN] = [28, 76, 36, 130];
+const [NODE_HEIGHT, LAYER_HEIGHT, NODE_GAP, GRAPH_MARGIN] = [28, 76, 84, 70];
 /** No kernel can have these names. */
 const [FROM_OUTSIDE, TO_OUTSIDE] = ["I/O in", "I/O out"];
 
@@ -50,8 +50,8 @@ function graphLayers(names, edges) {
   return layers;
 }
 
-/** @param {{ x: number, y: number }} from @param {{ x: number, y: number }} to @param {Edge} edge @param {number} nodeWidth */
-function graphEdge(from, to, { channels }, nodeWidth) {
+/** @param {{ x: number, y: number }} from @param {{ x: number, y: number }} to @param {Edge} edge @param {number} nodeWidth @param {number} width Of the graph. */
+function graphEdge(from, to, { channels }, nodeWidth, width) {
   const text = channels.length > 1 ? `${channels.length} channels` : channels[0].name;
   const title = svg("title", {}, channels.map((channel) => channel.name).join(", "));
   if (to.y - from.y === LAYER_HEIGHT) {
@@ -68,14 +68,14 @@ function graphEdge(from, to, { channels }, nodeWidth) {
   // Longer edges go round the nodes between: forward ones on the right, and those that lead back on the left.
   const side = to.y > from.y ? 1 : -1;
   const [start, end] = [from, to].map(({ x }) => x + (side * nodeWidth) / 2);
-  const out = side * (Math.max(side * start, side * end) + 70);
+  const out = side > 0 ? width : 0;
   const d = `M${start} ${from.y + 6}C${out} ${from.y + 6} ${out} ${to.y - 6} ${end} ${to.y - 6}m${6 * side} -4l${-6 * side} 4l${6 * side} 4`;
   return svg(
     "g",
     { class: "edge" },
     title,
     svg("path", { d }),
-    svg("text", { x: out - side * 18, y: (from.y + to.y) / 2, class: "middle" }, text),
+    svg("text", { x: (6 * out + start + end) / 8, y: (from.y + to.y) / 2, class: "middle" }, text),
   );
 }
 
@@ -115,11 +115,12 @@ export function graphCard({ kernels, channels }, current, open, reveal) {
     "svg",
     {
       width,
-      height: 40 + (layers.length - 1) * LAYER_HEIGHT,
+      viewBox: `0 0 ${width} ${40 + (layers.length - 1) * LAYER_HEIGHT}`,
+      style: `min-width: ${0.7 * width}px`,
       role: "group",
       "aria-label": "Graph of kernels",
     },
-    edges.map((edge) => graphEdge(centre(edge.from), centre(edge.to), edge, nodeWidth)),
+    edges.map((edge) => graphEdge(centre(edge.from), centre(edge.to), edge, nodeWidth, width)),
     names.map(node),
   );
   const rows = channels.map((it) => [

@@ -4,6 +4,7 @@ import { bankColour, extentsOf, subscripts } from "./banks.js";
 import { fill, h, pressable, svg } from "./dom.js";
 
 const WIRE_ROW = 22;
+const VISIBLE_ROWS = 20;
 const [ACCESS_EDGE, PORT_EDGE, WIRING_WIDTH] = [176, 296, 400];
 /** More than this many possible ways would only be a grey field. */
 const MOST_FAINT_WIRES = 600;
@@ -28,11 +29,10 @@ export class Wiring {
     }
     const portCount = [...banks.values()].reduce((sum, ports) => sum + ports.size, 0);
     const rows = Math.max(shown.length, portCount);
-    const bankBoxes = [...banks].map(([bank, ports]) =>
-      this.#bankBox(bank, [...ports], (rows - portCount) / 2),
-    );
+    const firstRow = (/** @type {number} */ count) => Math.max(0, Math.min(rows, VISIBLE_ROWS) - count) / 2;
+    const bankBoxes = [...banks].map(([bank, ports]) => this.#bankBox(bank, [...ports], firstRow(portCount)));
     const accessBoxes = shown.map((access, place) =>
-      this.#accessBox(access, place + (rows - shown.length) / 2, reveal),
+      this.#accessBox(access, place + firstRow(shown.length), reveal),
     );
     const faint = ways.length <= MOST_FAINT_WIRES ? ways.map((way) => this.#wire(way, "wire")) : [];
     const viewBox = `-2 -2 ${WIRING_WIDTH + 4} ${rows * WIRE_ROW + 4}`;

@@ -56,7 +56,8 @@ impl Lowering<'_> {
         }
         let origin = self.objects.all[object].origin.expect("an object on the chip is declared");
         let (name, declared_at) = self.declaration(origin);
-        let span = declared_at.unwrap_or(self.emit.span);
+        let span =
+            declared_at.or(self.argument(object).map(|_| self.emit.kernel.span)).unwrap_or(self.emit.span);
         let mut annotations = self.annotations.of(origin);
         let (mut initial, mut bytes) = (None, None);
         let (ty, space) = match self.argument(object) {
