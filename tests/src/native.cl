@@ -14,6 +14,7 @@
 #define get_local_size(d) ASK(2, d)
 #define get_global_size(d) ASK(3, d)
 #define get_global_offset(d) ASK(4, d)
+#define get_num_groups(d) (get_global_size(d) / get_local_size(d))
 #define barrier(flags) ASK(5, 0)
 #define get_global_id(d) (get_group_id(d) * get_local_size(d) + get_local_id(d) + get_global_offset(d))
 

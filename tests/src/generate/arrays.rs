@@ -111,7 +111,10 @@ impl Generator {
             format!("{ty} next = {};\n{guard}*{p}++ = next;\n", this.value(ty))
         });
         let head = format!("for (int {i} = 0; {i} < {}; {i}++)", end.text);
-        Some(format!("{{\n__global {ty} *{p} = {};\n{head} {{\n{body}}}\n*{p} = 7;\n}}\n", array.name))
+        Some(format!(
+            "{{\n__global {ty} *{p} = (__global {ty} *){};\n{head} {{\n{body}}}\n*{p} = 7;\n}}\n",
+            array.name
+        ))
     }
 
     /// A block that sees a pointer into one of two arrays.
@@ -128,7 +131,10 @@ impl Generator {
         let (name, condition) = (self.name("p"), self.condition());
         let Array { space, element, .. } = first;
         let constness = if writable { "" } else { "const " };
-        let choice = format!("{condition} ? {} : {} + {skew}", first.name, second.name);
+        let choice = format!(
+            "{condition} ? ({space} {element} *){} : ({space} {element} *){} + {skew}",
+            first.name, second.name
+        );
         let body = self.scoped(|this| {
             let pointer = Array { name: name.clone(), space, element, shape, writable };
             this.state.scope.arrays.extend([pointer.clone(), pointer]);

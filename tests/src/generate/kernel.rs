@@ -3,21 +3,14 @@
 use weir_launch::Range;
 
 use super::index::MIN_EXTENT;
-use super::types::{Element, Type, UINT};
+use super::types::{Element, UINT};
 use super::{Array, Bounded, Case, Counter, Generator, KernelState, QUEUES, Scope, Shape, WITH_BARRIERS};
 use crate::shrink::optional;
-
-/// A channel, which carries a value in each iteration that passes the filter.
-struct Link {
-    name: String,
-    ty: Type,
-    iterations: i64,
-    filter: &'static str,
-}
 
 struct BufferParam {
     array: Array,
     restrict: bool,
+    volatile: bool,
 }
 
 impl Generator {
@@ -51,7 +44,7 @@ impl Generator {
         range
     }
 
-    fn kernel(&mut self, range: Range, body: &dyn Fn(&mut Self) -> String) {
+    pub(super) fn kernel(&mut self, range: Range, body: &dyn Fn(&mut Self) -> String) {
         let runs = range.global.iter().map(|&size| i64::from(size)).product();
         self.state = KernelState { scope: Scope { runs, ..Scope::default() }, ..KernelState::default() };
         let sizes = [0, 1, 2, 3, 4, 5, 7, 8, 8, 13, 16, 16, 19, 32, 33, 50, 70, 130, 300];
@@ -132,7 +125,11 @@ impl Generator {
             let shape = Shape::Buffer(params.len());
             let array = Array { name: this.name(prefix), space, element, shape, writable };
             this.state.extents.push(MIN_EXTENT);
-            params.push(BufferParam { array: array.clone(), restrict });
+            let volatile = this.features.atomics
+                && matches!(element, Element::Plain(_))
+                && writable
+                && this.chance(0.25);
+            params.push(BufferParam { array: array.clone(), restrict, volatile });
             array
         };
         for index in 0..outputs + inputs {
@@ -146,6 +143,9 @@ impl Generator {
             let function = self.pick(&["atomic_add", "atomic_xor", "atomic_min", "atomic_max", "atomic_sub"]);
             self.state.atomic =
                 Some((function, add(self, "cells", "__global", Element::Plain(UINT), true).name));
+        } else if self.state.item.is_some() && self.chance(0.3) {
+            let element = self.any_element();
+            self.state.exchange = Some(add(self, "exchange", "__global", element, true));
         }
         params
     }
@@ -185,7 +185,7 @@ impl Generator {
     }
 
     /// Declares variables and arrays before `middle`, and stores some of each after it.
-    fn around(&mut self, middle: impl FnOnce(&mut Self) -> String) -> String {
+    pub(super) fn around(&mut self, middle: impl FnOnce(&mut Self) -> String) -> String {
         let mut text: String = (0..self.between(0, 2)).map(|_| self.declaration()).collect();
         let arrays = if self.features.on_chip { self.between(1, 2) } else { 0 };
         text.extend((0..arrays).filter_map(|_| self.private_array()));
@@ -212,88 +212,6 @@ impl Generator {
             optional(nest.unwrap_or_default()) + &if more { this.statements() } else { String::new() }
         })
     }
-
-    /// Work-items take turns to each write their own part of a tile, and to read all of it.
-    fn body_with_barriers(&mut self, range: Range) -> String {
-        let (size, share) = (range.local.iter().map(|&size| i64::from(size)).product(), self.between(1, 2));
-        let (name, element) = (self.name("tile"), self.any_element());
-        let declaration = self.declare(&name, element, &[size * share]);
-        let id =
-            "(get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0)";
-        let id = if range.dimensions == 1 { "get_local_id(0)" } else { id };
-        let value = Bounded { text: "lid".into(), low: 0, high: size - 1 };
-        self.state.scope.counters.push(Counter { value, extent: Bounded::constant(size) });
-        let shape = Shape::Fixed(vec![size * share]);
-        let tile = Array { name, space: "__local", element, shape, writable: false };
-        format!("__local {declaration}int lid = {id};\n")
-            + &self.around(|this| (0..this.between(1, 2)).map(|_| this.uniform(&tile, size, share)).collect())
-    }
-
-    /// A statement with barriers, which a whole group runs alike.
-    fn uniform(&mut self, tile: &Array, size: i64, share: i64) -> String {
-        let nested = self.state.scope.depth < 2 && self.chance(0.5);
-        optional(match self.trip_count().filter(|end| nested && end.high <= 16) {
-            Some(end) if self.chance(0.75) => {
-                let i = self.name("i");
-                let body = self.with_counter(&i, &end, |this| this.uniform(tile, size, share));
-                let n = if self.chance(0.2) {
-                    format!("min({}, (int)get_group_id(0) + 1)", end.text)
-                } else {
-                    end.text
-                };
-                format!("for (int {i} = 0; {i} < {n}; {i}++) {{\n{body}}}\n")
-            }
-            Some(end) => {
-                let condition = format!("(get_group_id(0) + {}) & 1", end.text);
-                format!("if ({condition}) {{\n{}}}\n", self.uniform(tile, size, share))
-            }
-            None => self.scoped(|this| {
-                let mut text = this.declaration();
-                for part in 0..share {
-                    let place = format!("{}[lid + {}]", tile.name, part * size);
-                    text += &this.set_whole(&place, tile.element);
-                }
-                this.state.scope.arrays.extend([tile.clone(), tile.clone(), tile.clone()]);
-                let flags = this.pick(&["", "", "", " | CLK_GLOBAL_MEM_FENCE"]);
-                let barrier = format!("barrier(CLK_LOCAL_MEM_FENCE{flags});\n");
-                format!("{{\n{text}{barrier}{}{barrier}}}\n", this.block())
-            }),
-        })
-    }
-
-    /// Kernels in a row, each of which sends to the next.
-    fn pipeline(&mut self) {
-        let (mut input, stages) = (None, self.between(2, 3));
-        let iterations = self.pick(&[1, 7, 40, 100]);
-        for stage in 1..=stages {
-            let output = (stage < stages).then(|| self.link(iterations));
-            self.kernel(Range::TASK, &|this| this.around(|this| this.stage(input.as_ref(), output.as_ref())));
-            input = output;
-        }
-    }
-
-    fn link(&mut self, iterations: i64) -> Link {
-        let (name, ty, depth) = (self.file_scope_name("link"), self.any_type(), self.pick(&[0, 1, 2, 5, 64]));
-        self.case.source += &format!("CHANNEL({ty}, {name}, {depth})\n");
-        Link { name, ty, iterations, filter: self.pick(&["1", "1", "t % 3 != 1", "t < 5"]) }
-    }
-
-    fn stage(&mut self, input: Option<&Link>, output: Option<&Link>) -> String {
-        let iterations = input.or(output).map_or(0, |link| link.iterations);
-        let body = self.with_counter("t", &Bounded::constant(iterations), |this| {
-            let mut body = String::new();
-            if let Some(Link { name, ty, filter, .. }) = input {
-                body += &format!("{ty} got = 0;\nif ({filter}) got = read_channel_intel({name});\n");
-                this.state.scope.variables.extend([("got".into(), *ty), ("got".into(), *ty)]);
-            }
-            body += &this.statements();
-            if let Some(Link { name, ty, filter, .. }) = output {
-                body += &format!("if ({filter}) write_channel_intel({name}, {});\n", this.value(*ty));
-            }
-            body
-        });
-        format!("for (int t = 0; t < {iterations}; t++) {{\n{body}}}\n")
-    }
 }
 
 impl BufferParam {
@@ -301,6 +219,7 @@ impl BufferParam {
         let Array { name, space, element, writable, .. } = &self.array;
         let (constness, restrict) =
             (if *writable { "" } else { "const " }, if self.restrict { "restrict " } else { "" });
-        format!("{space} {constness}{element} *{restrict}{name}")
+        let volatile = if self.volatile { "volatile " } else { "" };
+        format!("{space} {volatile}{constness}{element} *{restrict}{name}")
     }
 }

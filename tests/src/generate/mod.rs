@@ -4,7 +4,9 @@
 //! are as common as tangled ones.
 
 mod arrays;
+mod channels;
 mod expression;
+mod groups;
 mod index;
 mod kernel;
 mod loops;
@@ -77,9 +79,11 @@ const CHANNELS: &str = "\
 #pragma OPENCL EXTENSION cl_intel_channels : enable
 #define CHANNEL(type, name, n) channel type name __attribute__((depth(n)));
 #else
-#define CHANNEL(type, name, n) __global struct { int head, tail; type values[128]; } name;
+#define CHANNEL(type, name, n) __global struct { int head, tail; type values[512]; } name;
 #define write_channel_intel(c, value) (c.values[c.tail++] = (value))
 #define read_channel_intel(c) c.values[c.head++]
+#define write_channel_nb_intel(c, value) (write_channel_intel(c, value), 1)
+#define read_channel_nb_intel(c, ok) (*(ok) = true, read_channel_intel(c))
 #endif
 ";
 
@@ -167,6 +171,8 @@ struct KernelState {
     /// In an NDRange kernel, the linear global id.
     item: Option<Bounded>,
     may_return: bool,
+    /// A buffer that only a tile between barriers may lie in.
+    exchange: Option<Array>,
     /// The atomic function that this kernel uses, with its target. One alone commutes with itself.
     atomic: Option<(&'static str, String)>,
 }
