@@ -18,7 +18,7 @@ use crate::{Contents, Failure, Settings, Trial, put, scratch, verilog};
 /// Seeds that share a quotient by this share their settings, a source file and a Verilator build.
 pub const BATCH: u64 = 8;
 
-/// How far a kernel is taken. Each includes those before it.
+/// How far a kernel is taken. Each includes the first two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Depth {
     /// The interpreter, after each stage.
@@ -27,6 +27,8 @@ pub enum Depth {
     Compile,
     /// Verilator's lint.
     Lint,
+    /// The Verilog in Icarus, which shows X. It passes over channels, and boards with several banks.
+    Icarus,
     /// The Verilog in Verilator.
     Rtl,
 }
@@ -37,6 +39,7 @@ impl Depth {
         match failure.stage {
             "compile" => Self::Compile,
             "lint" => Self::Lint,
+            "icarus" => Self::Icarus,
             "build" | "rtl" => Self::Rtl,
             _ => Self::Stages,
         }
@@ -50,6 +53,12 @@ impl Depth {
         let design = trial.compile()?;
         match self {
             Self::Rtl => trial.check_rtl(&design, wanted).map(drop),
+            Self::Icarus
+                if design.source.channels.is_empty()
+                    && trial.settings.options.target.board.memory.banks.len() == 1 =>
+            {
+                verilog::check_four_states(trial, &design, wanted)
+            }
             Self::Lint => verilog::lint(&design),
             _ => Ok(()),
         }
@@ -87,6 +96,10 @@ pub fn batches(seeds: Range<u64>) -> impl Iterator<Item = Range<u64>> {
 
 /// Tries a batch as one program and, if that fails, each of its kernels alone.
 pub fn run_batch(seeds: Range<u64>, depth: Depth) -> Vec<Finding> {
+    // Icarus builds in no time, and pays for each kernel in each cycle.
+    if depth == Depth::Icarus && seeds.end - seeds.start > 1 {
+        return seeds.flat_map(|seed| run_batch(seed..seed + 1, depth)).collect();
+    }
     let (cases, settings): (Vec<_>, _) = (seeds.clone().map(generate).collect(), settings(seeds.start));
     let Err(failure) = check(&Case::join(&cases), &settings, depth) else { return Vec::new() };
     let finding = |failure, case| Finding { failure, settings: settings.clone(), case };

@@ -5,7 +5,7 @@ module bench #(
     parameter ADDRESS_BITS = 31,
     parameter COUNT_BITS = 5
 );
-  localparam FINISHED = 'h28, MAX_CYCLES = 100000, QUEUE = 1 << 16;
+  localparam FINISHED = 'h28, MAX_CYCLES = 1000000, QUEUE = 1 << 16;
 
   reg clk = 0, clk2x = 0, reset_n = 0;
   integer tick = 0;
@@ -54,13 +54,16 @@ module bench #(
 
   reg [7:0] memory[0:BYTES-1];
   reg [WIDTH-1:0] replies[0:QUEUE-1], word;
+  reg answers;
   integer head = 0, tail = 0, beat = 0, start, i, j;
   always @(posedge clk)
     if (reset_n) begin
       waitrequest <= $random % 4 == 0;
-      readdatavalid <= head != tail;
-      if (head != tail) readdata <= replies[head%QUEUE];
-      head = head + (head != tail);
+      // Replies come in fits, so that queues both fill and run dry.
+      answers = head != tail && (tick / 64) % 7 > 1;
+      readdatavalid <= answers;
+      if (answers) readdata <= replies[head%QUEUE];
+      head = head + answers;
       if (read && !waitrequest)
         for (j = 0; j < burstcount; j = j + 1) begin
           for (i = 0; i < WIDTH / 8; i = i + 1) word[8*i+:8] = memory[(address+j*WIDTH/8+i)%BYTES];
