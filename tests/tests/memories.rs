@@ -52,10 +52,11 @@ fn without_attributes_the_reads_need_no_replica() {
 
 #[test]
 fn shift_registers_run_at_full_rate() {
-    for name in ["shift_register", "shifted_sum"] {
+    for name in ["shift_register", "shifted_sum", "conditional_shift"] {
         let kernel = compile(name, "--literal").report.kernels.remove(0);
-        assert!(kernel.loops.iter().all(|it| it.ii == 1), "{name}");
-        assert_eq!(kernel.memories[0].kind, MemoryKind::ShiftRegister);
+        assert!(kernel.loops.last().is_some_and(|it| it.ii == 1), "{name}");
+        assert!(kernel.memories.iter().any(|memory| memory.kind == MemoryKind::ShiftRegister), "{name}");
+        assert!(kernel.area.ffs < 6000, "{name} takes {} registers", kernel.area.ffs);
     }
 }
 

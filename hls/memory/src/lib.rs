@@ -26,6 +26,7 @@ mod profile;
 mod promoted;
 mod report;
 mod rewrite;
+mod rings;
 mod search;
 mod spacing;
 mod stages;

@@ -11,7 +11,7 @@ use crate::choose::{self, Resources};
 use crate::search::{self, Goal, Scored, Search};
 use crate::stages::{on_chip, sort_into_stages};
 use crate::wiring::Wiring;
-use crate::{forward, merge, report, spacing};
+use crate::{forward, merge, report, rings, spacing};
 
 /// Speed may take this share of what the shell leaves. The rest is for the logic and the FIFOs.
 const COMFORTABLE_PERCENT: u64 = 80;
@@ -29,6 +29,8 @@ pub struct Prepared {
 
 impl Prepared {
     pub fn new(kernel: &Kernel, target: &Target) -> Self {
+        let with_rings = rings::make_rings(kernel);
+        let kernel = with_rings.as_ref().unwrap_or(kernel);
         let analysis = Analysis::new(kernel);
         let mut dependences = analysis.dependences();
         let spacings = spacing::find(&analysis, &dependences, target);

@@ -42,10 +42,10 @@ pub fn array_of(value_name: &str) -> Option<&str> {
     Some(value_name.split_once('[')?.0)
 }
 
-/// Those in which one element takes the value that another had in the iteration before.
+/// Those in which one element takes the value that another had in the iteration before, or that have a ring.
 fn shifted_arrays(kernel: &Kernel) -> HashSet<&str> {
     let array = |value: weir_ir::Value| array_of(kernel.ops[value].name.as_deref()?);
-    let mut shifted = HashSet::new();
+    let mut shifted: HashSet<_> = kernel.memories.values().filter_map(|ring| array_of(&ring.name)).collect();
     kernel.walk(|stmt, _| {
         let Stmt::Loop(id) = stmt else { return };
         for link in &kernel.loops[id].carried {
