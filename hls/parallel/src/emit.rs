@@ -209,10 +209,13 @@ pub fn redefine(b: &mut Builder, value: Value, as_value: Value) {
     b.body.push(Stmt::Op(value));
 }
 
-/// Makes `outer`, whose body holds `inner`, pass on the values that `inner` carries.
-pub fn carry_through(b: &mut Builder, outer: LoopId, inner: LoopId) {
+/// Makes `outer`, whose body holds `inner`, pass on the values that `inner` carries, if their results matter.
+pub fn carry_through(b: &mut Builder, outer: LoopId, inner: LoopId, matters: impl Fn(Value) -> bool) {
     for index in 0..b.kernel.loops[inner].carried.len() {
         let old = b.kernel.loops[inner].carried[index];
+        if !matters(old.result) {
+            continue;
+        }
         let (current, next) = (b.loop_value(b.width(old.init)), b.loop_value(b.width(old.init)));
         b.kernel.loops[inner].carried[index] = Carried { init: current, result: next, ..old };
         b.kernel.loops[outer].carried.push(Carried { current, next, ..old });

@@ -285,3 +285,8 @@ pub fn operands(kernel: &Kernel, stmt: Stmt) -> Vec<Value> {
         }
     }
 }
+
+/// All that is an operand somewhere.
+pub fn used_values(kernel: &Kernel) -> std::collections::HashSet<Value> {
+    kernel.body.iter().flat_map(|&stmt| operands(kernel, stmt)).collect()
+}

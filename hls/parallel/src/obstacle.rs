@@ -1,10 +1,12 @@
 //! What keeps the iterations of a loop from running side by side.
 
 use weir_analysis::{Dependence, Direction};
-use weir_ir::{Carried, Exit, Loop, LoopId, MemoryAttributes, Stmt, Value};
+use weir_ir::{Carried, Exit, Loop, LoopId, MemoryAttributes, OpKind, Stmt, Value};
 
 use crate::nest::{Nest, children, operands};
 use crate::reduction::Reduction;
+
+const MOST_HELD: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Obstacle {
@@ -57,7 +59,7 @@ impl Nest<'_> {
         let absolute = self
             .fixed_order(id)
             .or_else(|| self.loops.iter().any(promises_rate).then_some(Obstacle::Pragma))
-            .or_else(|| self.used_too_early(id).map(Obstacle::Carried));
+            .or_else(|| self.used_too_early(id).or_else(|| self.held_array(id)).map(Obstacle::Carried));
         absolute.map(|obstacle| (obstacle, 1)).or_else(|| {
             let broken = self.carried_by(id).filter(|dependence| !self.survives_jam(id, dependence));
             broken
@@ -94,6 +96,19 @@ impl Nest<'_> {
             }
         };
         chained.iter().map(|carried| ready(carried.next)).max().unwrap_or(0)
+    }
+
+    /// Lanes would put a multiplexer on every element of a shift register that moves under a condition.
+    fn held_array(&self, id: LoopId) -> Option<Value> {
+        let carried = &self.kernel.loops[id].carried;
+        let is_held = |link: &&Carried| {
+            let next = &self.kernel.ops[link.next];
+            let is_link = |&arg: &Value| self.kernel.ops[arg].kind == OpKind::FromLoop;
+            next.kind == OpKind::Select
+                && next.args.contains(&link.current)
+                && next.args[1..].iter().all(is_link)
+        };
+        carried.iter().filter(is_held).nth(MOST_HELD).map(|link| link.current)
     }
 
     fn used_too_early(&self, id: LoopId) -> Option<Value> {

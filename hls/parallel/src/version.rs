@@ -16,11 +16,12 @@ const TEST_BITS: u32 = 64;
 /// Puts an outermost loop in a loop of one iteration, which then also holds its transfers.
 /// Until [`release`], a register hides its count, so that it is not simplified away.
 pub fn enclose(kernel: &mut Kernel, id: LoopId) -> LoopId {
+    let used = crate::nest::used_values(kernel);
     emit::replace(kernel, None, Stmt::Loop(id), |b| {
         let always = b.number(1, 1);
         let once = b.op(OpKind::Register, &[always], 1);
         let root = b.repeat(always, once, |b, _| b.body.push(Stmt::Loop(id)));
-        emit::carry_through(b, root, id);
+        emit::carry_through(b, root, id, |result| used.contains(&result));
         root
     })
 }

@@ -94,7 +94,7 @@ fn strip_mine(kernel: &mut Kernel, around: Option<LoopId>, id: LoopId, size: u32
             b.kernel.loops[id].guard = b.number(1, 1);
             b.body.push(Stmt::Loop(id));
         });
-        emit::carry_through(b, blocks, id);
+        emit::carry_through(b, blocks, id, |_| true);
         b.kernel.loops[blocks].parallel = old.parallel;
         b.kernel.loops[blocks].pragmas.ivdep = promise::coarsen(&old.pragmas.ivdep, size).collect();
 

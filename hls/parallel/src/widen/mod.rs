@@ -6,7 +6,7 @@
 
 mod accesses;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use weir_ir::{
     Binary, Builder, Carried, Compare, Exit, Ivdep, Kernel, Loop, LoopId, MemoryId, NoWrap, OpKind, Place,
@@ -14,7 +14,7 @@ use weir_ir::{
 };
 
 use crate::emit::{self, Emit};
-use crate::nest::{Depths, Lanes, MOST_DEPTH, Nest, Widths, down_to};
+use crate::nest::{Depths, Lanes, MOST_DEPTH, Nest, Widths, down_to, used_values};
 use crate::promise;
 use crate::reduction::Reduction;
 
@@ -41,6 +41,7 @@ pub fn widen(nest: &Nest, widths: &Widths) -> (Kernel, LoopId) {
         values: HashMap::new(),
         memories: HashMap::new(),
         partials: Vec::new(),
+        used: used_values(nest.kernel),
     };
     let root = emit::replace(&mut kernel, None, Stmt::Loop(nest.root), |b| {
         let root = widener.whole_loop(b, nest.root);
@@ -70,6 +71,7 @@ struct Widener<'a> {
     memories: HashMap<(MemoryId, Lane), MemoryId>,
     /// Partial results of reductions, which may wrap where the source's running total did not.
     partials: Vec<Value>,
+    used: HashSet<Value>,
 }
 
 /// One copy of a carried value.
@@ -328,10 +330,13 @@ impl Widener<'_> {
         registers
     }
 
-    /// What a lane hands on: its `next`, or what it got if it has no iteration.
+    /// What a lane hands on: its `next`, or what it got if it has no iteration and the result matters.
     fn handed_on(&self, b: &mut Builder, carried: &Carried, lane: Lane, running: &Level) -> Value {
         let next = self.get(carried.next, lane);
-        let runs = running.masks.get(&project(lane, running.masks_vary));
+        let runs = running
+            .masks
+            .get(&project(lane, running.masks_vary))
+            .filter(|_| self.used.contains(&carried.result));
         runs.map_or(next, |&runs| b.select(runs, next, self.get(carried.current, lane)))
     }
 
