@@ -22,7 +22,7 @@ HOME_FOLDER = $(DESTDIR)$(PREFIX)/lib/weir
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 DEB = target/weir_$(VERSION)_$(shell dpkg --print-architecture).deb
 
-.PHONY: install install-files deb check-install piglit
+.PHONY: install install-files deb check-install piglit bench-emulator
 .PHONY: build build-packages test-packages demo test test-pages test-builtins test-forecasts bench-explorer lint prove bench limits fuzz-readers fuzz
 
 build:
@@ -80,6 +80,10 @@ lint: $(WEB)/node_modules
 bench: build
 	target/release/weir-bench --chart docs/bench.svg
 	target/release/weir-bench tests/polybench/*.toml
+
+bench-emulator: build
+	$(call install_packages,oclgrind)
+	OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so $(BUILT)/weir-bench --oclgrind
 
 limits: build
 	target/release/weir-limits

@@ -4,6 +4,7 @@ use std::error::Error;
 use std::fs;
 use std::path::Path;
 use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use opencl3::command_queue::CommandQueue;
 use opencl3::context::Context;
@@ -21,18 +22,25 @@ use crate::{Contents, Trial};
 
 /// The launches run in the order in which they stand.
 pub fn run(trial: &Trial, source: &Path) -> Result<Contents, Box<dyn Error>> {
+    run_on("Portable Computing Language", trial, source).map(|(contents, _)| contents)
+}
+
+/// On the platform of that name. Also gives the time that it took once the program was built.
+pub fn run_on(name: &str, trial: &Trial, source: &Path) -> Result<(Contents, Duration), Box<dyn Error>> {
     // The loader finds no platform for one thread while another has it search.
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = TURN.lock();
     let platforms = get_platforms()?;
-    let pocl = platforms.iter().find(|platform| platform.name().is_ok_and(|name| name.contains("Portable")));
-    let devices = pocl.ok_or("PoCL is not installed")?.get_devices(CL_DEVICE_TYPE_ALL)?;
+    let platform = platforms.iter().find(|platform| platform.name().is_ok_and(|own| own == name));
+    let devices =
+        platform.ok_or(format!("the platform {name} is not installed"))?.get_devices(CL_DEVICE_TYPE_ALL)?;
     let context = Context::from_device(&Device::new(devices[0]))?;
     let queue = CommandQueue::create_default_with_properties(&context, 0, 0)?;
     let source = format!("#pragma OPENCL FP_CONTRACT OFF\n{}", fs::read_to_string(source)?);
     let options = trial.settings.options.flags.join(" ");
     let program = Program::create_and_build_from_source(&context, &source, &format!("-w {options}"))?;
     let mut contents = trial.contents();
+    let started = Instant::now();
     // SAFETY: each pointer comes with its length, and outlives the call that takes it.
     unsafe {
         let create = |bytes: &mut Vec<u8>| {
@@ -68,5 +76,5 @@ pub fn run(trial: &Trial, source: &Path) -> Result<Contents, Box<dyn Error>> {
             queue.enqueue_read_buffer(buffer, CL_BLOCKING, 0, bytes, &[])?;
         }
     }
-    Ok(contents)
+    Ok((contents, started.elapsed()))
 }

@@ -44,10 +44,11 @@ fn run(device: &Device, units: &[Unit], mode: Option<&str>) -> (Option<Vec<u8>>,
         let folder = tempfile::tempdir()?;
         let output = folder.path().join("program.aocx");
         let mut command = Command::new(&aoc);
+        // A program may have no kernel, as a library does.
         command
             .args(write(folder.path(), units)?)
             .args(mode)
-            .args(["-I.", "-board", &device.board, "-o"])
+            .args(["-create-library", "-I.", "-board", &device.board, "-o"])
             .arg(&output);
         let ended = command.stdin(Stdio::null()).output()?;
         let bytes = ended.status.success().then(|| fs::read(output).unwrap_or_default());

@@ -1,6 +1,7 @@
 //! Cycles, area, compile time and simulation speed of the benchmarks. Each result is checked against PoCL's.
 
 mod chart;
+mod emulator;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -18,6 +19,9 @@ struct Arguments {
     /// Where to draw the speed of each, as SVG.
     #[arg(long)]
     chart: Option<PathBuf>,
+    /// Time the emulator against Oclgrind instead.
+    #[arg(long)]
+    oclgrind: bool,
     #[command(flatten)]
     flags: Flags,
 }
@@ -40,6 +44,12 @@ struct Built {
 fn main() -> std::io::Result<ExitCode> {
     let arguments = Arguments::parse();
     let paths = if arguments.jobs.is_empty() { jobs("bench") } else { arguments.jobs };
+    if arguments.oclgrind {
+        let compared = emulator::compare(&paths, &arguments.flags.settings());
+        return compared
+            .map(|()| ExitCode::SUCCESS)
+            .map_err(|error| std::io::Error::other(error.to_string()));
+    }
     println!(
         "| Kernel | `--literal` | Cycles | Memory floor | Iterations a cycle | LUTs | RAMs | DSPs | Compile (s) \
          | Verilator build (s) | Cycles/s |\n|---|{}",
