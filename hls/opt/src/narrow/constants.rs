@@ -1,12 +1,13 @@
 //! Division by a constant as a product, and a product with a simple constant as shifts and sums.
 
 use num_bigint::{BigInt, BigUint};
-use weir_analysis::Analysis;
-use weir_ir::{Binary, Builder, Compare, Kernel, OpKind, Sign, Stmt, Value};
+use weir_analysis::{Analysis, Range};
+use weir_ir::{Binary, Builder, Compare, Kernel, LoopId, OpKind, SecondaryMap, Sign, Stmt, Value};
 
 use super::counter_division::is_division;
 use super::fit::Fit;
 use crate::build::{Build, changed, exact_log2, ops_within};
+use crate::dead::carriers;
 use crate::rewrite_bodies;
 
 /// With more terms than this, a multiplier is cheaper than the adders.
@@ -14,7 +15,7 @@ const MOST_TERMS: usize = 3;
 
 pub(super) fn reduce_divisions(old: &Kernel) -> Option<Kernel> {
     ops_within(old, None).into_iter().find(|&value| is_division(&old.ops[value].kind))?;
-    let analysis = Analysis::new(old);
+    let (analysis, carriers) = (Analysis::new(old), carriers(old));
     let mut kernel = old.clone();
     rewrite_bodies(&mut kernel, |b, stmt| {
         let Stmt::Op(value) = stmt else { return b.body.push(stmt) };
@@ -26,7 +27,14 @@ pub(super) fn reduce_divisions(old: &Kernel) -> Option<Kernel> {
         let Some(by) = analysis.range(divisor, sign).constant().filter(|&by| by != 0) else {
             return b.body.push(stmt);
         };
-        let range = analysis.range(dividend, sign);
+        let range = range_with_carried(&analysis, &carriers, dividend, sign);
+        if kind == Binary::Remainder(sign) && by > 0 && range.min >= 0 && range.max < 2 * by {
+            let (is_below, less) =
+                (b.compare_to(Compare::Less(sign), dividend, by), b.with_number(Binary::Sub, dividend, by));
+            let rest = b.select(is_below, dividend, less);
+            let rest = Fit::of(Range { min: 0, max: by - 1 }).impose(b, rest);
+            return b.redefine(value, rest);
+        }
         let most = BigUint::from(range.min.unsigned_abs().max(range.max.unsigned_abs()));
         let mut result = quotient(b, dividend, Fit::of(range), &most, &by.unsigned_abs().into());
         if kind == Binary::Remainder(sign) {
@@ -41,6 +49,25 @@ pub(super) fn reduce_divisions(old: &Kernel) -> Option<Kernel> {
         b.redefine(value, result);
     });
     changed(old, kernel)
+}
+
+/// A carried value lies where its first and its next value do, which bounds the sum in
+/// `a = (a + x) % m`.
+fn range_with_carried(
+    analysis: &Analysis,
+    carriers: &SecondaryMap<Value, Option<(LoopId, usize)>>,
+    value: Value,
+    sign: Sign,
+) -> Range {
+    let (op, known) = (&analysis.kernel.ops[value], analysis.range(value, sign));
+    let term = |arg: Value| {
+        let Some((id, index)) = carriers[arg] else { return analysis.range(arg, sign) };
+        let c = analysis.kernel.loops[id].carried[index];
+        let [init, next] = [c.init, c.next].map(|source| analysis.range(source, sign));
+        Range { min: init.min.min(next.min), max: init.max.max(next.max) }
+    };
+    let sum = (op.kind == OpKind::Binary(Binary::Add)).then(|| term(op.args[0]) + term(op.args[1]));
+    sum.filter(|&sum| known.contains(sum)).unwrap_or(known)
 }
 
 /// `most` bounds the dividend's magnitude.

@@ -6,6 +6,7 @@ mod counter_division;
 mod counters;
 mod demand;
 mod fit;
+mod parity;
 mod strength;
 mod trees;
 mod widths;
@@ -35,6 +36,8 @@ pub(crate) fn narrow(kernel: &Kernel, global_address_bits: u32) -> Kernel {
         kernel = pass(&kernel).map_or(kernel, |changed| simplified(&changed, Style::KeepLoops));
     }
     let kernel = simplified(&widths::cut(&kernel, global_address_bits), Style::Wiring);
+    let kernel =
+        parity::flatten_parities(&kernel).map_or(kernel, |changed| simplified(&changed, Style::Wiring));
     // Masks and shifts have become wires, which shows more bits to be unused.
     simplified(&widths::cut(&kernel, global_address_bits), Style::Wiring)
 }

@@ -141,3 +141,31 @@ fn a_wrapping_test_does_not_wait_for_the_sum() {
         );
     }
 }
+
+#[test]
+fn a_running_remainder_needs_no_multiplier() {
+    let kernel = check(
+        "uint a = 1, b = 0;
+        for (int i = 0; i < 9 * n; i++) { a = (a + (uchar)in[i]) % 521; b = (b + a) % 521; }
+        out[0] = b << 16 | a;",
+    )
+    .narrowed;
+    assert!(ops(&kernel, is_product).is_empty(), "{kernel}");
+}
+
+#[test]
+fn a_crc_becomes_a_shallow_network() {
+    for step in [
+        "c = c >> 1 ^ (c & 1 ? 0xedb88320 : 0)",
+        "c = c >> 1 ^ -(c & 1) & 0xa001",
+        "c = c & 1 << 31 ? c << 1 ^ 7 : c << 1",
+    ] {
+        let body = format!(
+            "uint c = ~n; for (int i = 0; i < n; i++) {{ c ^= (uchar)in[i];\n#pragma unroll\nfor (int k = 0; k < 8; k++) {step}; }} out[0] = c;"
+        );
+        let kernel = check(&body).narrowed;
+        let carried = loops(&kernel)[0].carried[0];
+        // A slice, four gates, and the joining and extending of the bits.
+        assert!(distance(&kernel, carried.current, carried.next).is_some_and(|steps| steps <= 7), "{kernel}");
+    }
+}
