@@ -41,10 +41,31 @@ impl Folder {
             return Some(self.not(differs));
         }
         self.bits(b)?;
+        if let Some(test) = self.without_constant_parts(a, b) {
+            return Some(test);
+        }
         let [x, added] = self.args_of(a, OpKind::Binary(Binary::Add))?;
         self.bits(added)?;
         let rest = self.binary(Binary::Sub, b, added);
         Some(self.compare(Compare::Equal, x, rest))
+    }
+
+    /// As a test of `x & mask` becomes, once the mask is wires.
+    fn without_constant_parts(&mut self, a: Value, constant: Value) -> Option<Value> {
+        let op = &self.kernel.ops[a];
+        (op.kind == OpKind::Concat && op.args.iter().any(|&part| self.bits(part).is_some())).then_some(())?;
+        let (mut start, mut sides) = (0, [Vec::new(), Vec::new()]);
+        for part in op.args.clone() {
+            let wanted = self.extract(constant, start, self.width(part));
+            start += self.width(part);
+            if self.bits(part).is_none() {
+                sides.iter_mut().zip([part, wanted]).for_each(|(side, value)| side.push(value));
+            } else if part != wanted {
+                return Some(self.constant(false, 1));
+            }
+        }
+        let [a, b] = sides.map(|side| self.concat(&side));
+        Some(self.compare(Compare::Equal, a, b))
     }
 
     fn order(&mut self, sign: Sign, a: Value, b: Value) -> Option<Value> {

@@ -18,8 +18,10 @@ pub(crate) use trees::{Operator, reduction};
 use crate::decide::decide;
 use crate::simplify::{Style, simplified};
 
+type Pass<'a> = &'a dyn Fn(&Kernel) -> Option<Kernel>;
+
 pub(crate) fn narrow(kernel: &Kernel, global_address_bits: u32) -> Kernel {
-    let passes: [&dyn Fn(&Kernel) -> Option<Kernel>; 10] = [
+    let passes: [Pass; 10] = [
         &decide,
         &counters::wrap_without_dividing,
         &counters::test_before_stepping,
