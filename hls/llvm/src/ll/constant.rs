@@ -80,23 +80,25 @@ impl Val {
 
     /// The initial bytes of a variable, from where a constant pointer points to its end.
     pub fn pointee(self, layout: Layout) -> Option<Vec<u8>> {
-        let (variable, offset) = self.base_and_offset(layout)?;
+        let (variable, offset) = self.base_and_offset(layout);
         let contents = (variable.kind() == Kind::Variable).then(|| variable.initializer())??;
         Some(layout.image(contents).bytes.get(offset as usize..)?.to_vec())
     }
 
     /// Looks through casts and constant offsets.
-    pub fn base_and_offset(self, layout: Layout) -> Option<(Val, u64)> {
+    pub fn base_and_offset(self, layout: Layout) -> (Val, u64) {
         match self.opcode() {
-            Some(Opcode::LLVMGetElementPtr) => {
-                let (base, offset) = self.operand(0).base_and_offset(layout)?;
-                let (terms, constant) = layout.offset_terms(self);
-                terms.is_empty().then(|| (base, offset.wrapping_add(constant)))
-            }
+            Some(Opcode::LLVMGetElementPtr) => match layout.offset_terms(self) {
+                (terms, constant) if terms.is_empty() => {
+                    let (base, offset) = self.operand(0).base_and_offset(layout);
+                    (base, offset.wrapping_add(constant))
+                }
+                _ => (self, 0),
+            },
             Some(Opcode::LLVMBitCast | Opcode::LLVMAddrSpaceCast | Opcode::LLVMPtrToInt) => {
                 self.operand(0).base_and_offset(layout)
             }
-            _ => Some((self, 0)),
+            _ => (self, 0),
         }
     }
 }

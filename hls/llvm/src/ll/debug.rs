@@ -63,6 +63,12 @@ impl Val {
         found.into_iter().filter(|location: &Location| location.line != 0).collect()
     }
 
+    /// Whether two instructions come of one place in the source.
+    pub fn has_location_of(self, other: Val) -> bool {
+        let [own, others] = [self, other].map(|at| unsafe { LLVMInstructionGetDebugLoc(at.0) });
+        !own.is_null() && own == others
+    }
+
     /// Where the loop that this branch closes begins.
     pub fn loop_location(self) -> Option<Location> {
         self.metadata("llvm.loop")?.node_operands().into_iter().flatten().find_map(|operand| unsafe {

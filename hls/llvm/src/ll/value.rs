@@ -182,10 +182,15 @@ impl Val {
 
     /// Of a load or store: whether it is volatile or atomic.
     pub fn is_ordered(self) -> bool {
+        self.is_atomic() || unsafe { LLVMGetVolatile(self.0) != 0 }
+    }
+
+    pub fn is_atomic(self) -> bool {
         use LLVMAtomicOrdering::{LLVMAtomicOrderingNotAtomic, LLVMAtomicOrderingUnordered};
-        let ordering = unsafe { LLVMGetOrdering(self.0) };
-        let volatile = unsafe { LLVMGetVolatile(self.0) != 0 };
-        volatile || !matches!(ordering, LLVMAtomicOrderingNotAtomic | LLVMAtomicOrderingUnordered)
+        !matches!(
+            unsafe { LLVMGetOrdering(self.0) },
+            LLVMAtomicOrderingNotAtomic | LLVMAtomicOrderingUnordered
+        )
     }
 
     /// Of an add, subtract, multiply or left shift: its `nsw` and `nuw`.

@@ -65,9 +65,8 @@ impl Lowering<'_> {
 
     /// What the offset of `array[i][j]` may be, where only some of the subscripts are constants.
     fn offsets(&self, address: Val) -> Option<Vec<u64>> {
-        if let Some((_, offset)) =
-            address.base_and_offset(self.layout).filter(|(base, _)| base.kind() == Kind::Variable)
-        {
+        let (base, offset) = address.base_and_offset(self.layout);
+        if base.kind() == Kind::Variable {
             return Some(vec![offset]);
         }
         let address = Some(address.uncast()).filter(|address| address.is(Opcode::LLVMGetElementPtr))?;

@@ -56,9 +56,7 @@ impl Lowering<'_> {
                 continue;
             }
             merged.into_iter().for_each(|(phi, leaves)| self.bind(phi, leaves));
-            for instruction in block.instructions().filter(|instruction| !instruction.is(Opcode::LLVMPHI)) {
-                self.instruction(instruction)?;
-            }
+            self.instructions(block)?;
             for (next, condition) in block.successors().into_iter().zip(self.branch_conditions(block)?) {
                 let edge = (id, self.cfg.id(next));
                 let either = self.emit.any(flow.taken.get(&edge).copied().into_iter().chain([condition]));

@@ -16,6 +16,7 @@ mod memories;
 mod pointers;
 mod pragmas;
 mod print;
+mod runs;
 mod signature;
 mod transfer;
 mod variables;
@@ -155,7 +156,9 @@ impl Lowering<'_> {
         self.region(None)?;
         self.move_variables(false)?;
         self.mark_fresh_memories();
-        Ok(self.emit.finish())
+        let mut kernel = self.emit.finish();
+        pragmas::relax_volatile_outputs(&mut kernel, self.function);
+        Ok(kernel)
     }
 
     fn refuse(&self, message: impl Into<String>) -> Box<Diagnostic> {

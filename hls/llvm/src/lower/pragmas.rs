@@ -1,12 +1,14 @@
 //! Finds where each loop stands in the source, and the pragmas on it.
 
 use weir_frontend::markers;
-use weir_ir::{Ivdep, LoopPragmas, Span, Unroll};
+use weir_ir::{
+    Access, Ivdep, Kernel, LoopPragmas, Nesting, OpKind, Order, ParamKind, Place, Span, Stmt, Unroll,
+};
 
 use super::Lowering;
 use crate::Result;
 use crate::cfg::BlockId;
-use crate::ll::{Block, Val};
+use crate::ll::{Block, Opcode, Val};
 
 impl Lowering<'_> {
     /// The branches back to the header.
@@ -94,5 +96,43 @@ impl Lowering<'_> {
                 _ => None,
             }
         })
+    }
+}
+
+/// aoc's users write `volatile` to do without a cache, and `ivdep` to say that order does not
+/// matter. With both, on a `restrict` buffer that a task writes itself, an access is a plain one.
+pub fn relax_volatile_outputs(kernel: &mut Kernel, function: Val) {
+    let is_atomic = |at: Val| match at.opcode() {
+        Some(Opcode::LLVMLoad | Opcode::LLVMStore) => at.is_atomic(),
+        opcode => matches!(opcode, Some(Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg)),
+    };
+    if kernel.per_work_item || function.instructions().any(is_atomic) {
+        return;
+    }
+    let (nesting, mut written, mut covered) = (Nesting::new(kernel), Vec::new(), Vec::new());
+    kernel.walk(|stmt, around| {
+        let Stmt::Op(value) = stmt else { return };
+        let Some(Access { place: place @ Place::Global(buffers), order: Order::Volatile, .. }) =
+            kernel.ops[value].kind.access()
+        else {
+            return;
+        };
+        let is_restricted = |&index: &u32| {
+            matches!(kernel.params[index as usize].kind, ParamKind::Buffer { restrict: true, .. })
+        };
+        let mut promises = nesting.path(around).into_iter().flat_map(|id| &kernel.loops[id].pragmas.ivdep);
+        if buffers.iter().all(is_restricted)
+            && promises.any(|ivdep| ivdep.array.as_ref().is_none_or(|array| array == place))
+        {
+            covered.push(value);
+            written.extend(matches!(kernel.ops[value].kind, OpKind::Store(_)).then(|| place.clone()));
+        }
+    });
+    for value in covered {
+        if let OpKind::Load(access) | OpKind::Store(access) = &mut kernel.ops[value].kind
+            && written.contains(&access.place)
+        {
+            access.order = Order::Plain;
+        }
     }
 }

@@ -83,7 +83,7 @@ impl Storage {
     fn initialise(&mut self, variable: Val, layout: Layout) -> Option<()> {
         let (start, mut image) = (self.offsets[&variable], layout.image(variable.initializer()?));
         for relocation in image.relocations {
-            let (base, offset) = relocation.value.base_and_offset(layout)?;
+            let (base, offset) = relocation.value.base_and_offset(layout);
             let target =
                 self.offsets.get(&base).filter(|_| layout.bits(relocation.value.ty()) == OFFSET_BITS)?;
             image.bytes[relocation.offset..][..8].copy_from_slice(&target.wrapping_add(offset).to_le_bytes());

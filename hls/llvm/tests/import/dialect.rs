@@ -1,6 +1,6 @@
 //! What aoc adds to OpenCL C.
 
-use weir_ir::{Ivdep, LoopPragmas, MemoryAttributes, OpKind, Place, Storage, Unroll};
+use weir_ir::{Ivdep, LoopPragmas, MemoryAttributes, OpKind, Order, Place, Storage, Unroll};
 
 use crate::support::{Board, load, load_files, run_body};
 
@@ -101,6 +101,21 @@ fn pragmas_reach_their_own_loop() {
         (12, none()),
     ];
     assert_eq!(found, expected);
+}
+
+#[test]
+fn ivdep_frees_a_volatile_output() {
+    let orders = |pragma: &str| {
+        let program = load(&format!(
+            "kernel void k(global volatile int *restrict p, global volatile int *restrict q) {{
+               {pragma}
+               for (int i = 0; i < 9; i++) p[i] += q[i];
+             }}"
+        ));
+        program.kernels[0].ops.values().filter_map(|op| Some(op.kind.access()?.order)).collect::<Vec<_>>()
+    };
+    assert_eq!(orders("#pragma ivdep"), [Order::Volatile, Order::Plain, Order::Plain]);
+    assert_eq!(orders("#pragma ivdep array(q)"), [Order::Volatile; 3]);
 }
 
 #[test]

@@ -59,6 +59,15 @@ fn vectors_and_structs_move_in_one_access() {
 }
 
 #[test]
+fn a_struct_copied_through_a_variable_stays_whole() {
+    let source = "typedef struct { char a[8]; } eight;
+        kernel void k(global eight *p, int i) { eight v = p[i]; v.a[3] += v.a[0]; p[0] = v; }";
+    let mut board = Board::new(load(source), &[0, 0, 0x04030201, 5]);
+    assert_eq!(board.program.kernels[0].ops.values().filter(|op| op.kind.access().is_some()).count(), 2);
+    assert_eq!(board.try_run(&["k"], items(1, 1), &[1]).unwrap(), [0x05030201, 5, 0x04030201, 5]);
+}
+
+#[test]
 fn arrays_are_fresh_or_constant_where_they_can_be() {
     let program = load(
         "kernel void k(global int *p) {
