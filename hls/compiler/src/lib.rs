@@ -1,6 +1,7 @@
 //! The compiler's stages, in order.
 
 mod fit;
+mod limits;
 
 use std::path::Path;
 
@@ -98,6 +99,7 @@ pub fn optimise(
 ) -> Result<Optimised, Diagnostic> {
     let target = &options.target;
     let mut program = weir_opt::normalise(&loaded.program)?;
+    program.kernels.iter().try_for_each(|kernel| limits::check(kernel, &program.files))?;
     loaded.warnings.extend(weir_opt::warnings(&program));
     watch("normalise", &program);
 

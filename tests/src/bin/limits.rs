@@ -75,7 +75,7 @@ const FAMILIES: [Family; 5] = [
         let rounds = repeat(count / 4, |at| format!("a = (a ^ {at}) + b; b = (b >> 1) ^ a;\n"));
         kernel(&format!("for (int i = 0; i < n; i++) {{\nushort a = q[i], b = i;\n{rounds}p[i] = a + b;\n}}"))
     }),
-    ("global accesses", 12, |count| {
+    ("global accesses", 8, |count| {
         let loads = repeat(count, |at| format!("sum += q[i * {} + n * {at}];\n", at + 1));
         kernel(&format!("for (int i = 0; i < n; i++) {{\nint sum = 0;\n{loads}p[i] = sum;\n}}"))
     }),
@@ -116,7 +116,7 @@ fn compile(source: &str) -> Cost {
     let (status, usage) = unsafe {
         weir.pre_exec(|| {
             libc::setrlimit(libc::RLIMIT_AS, &CAP);
-            libc::setrlimit(libc::RLIMIT_CPU, &libc::rlimit { rlim_cur: 30, rlim_max: 30 });
+            libc::setrlimit(libc::RLIMIT_CPU, &libc::rlimit { rlim_cur: 15, rlim_max: 15 });
             Ok(())
         });
         let (mut status, mut usage) = (0, mem::zeroed());

@@ -2,7 +2,7 @@
 //! gives line buffers.
 
 use super::index::MAX_INDEX;
-use super::types::{Element, Type};
+use super::types::{Element, Type, UINT};
 use super::{Array, Bounded, Counter, Generator, Shape};
 use crate::shrink::{optional, or_else};
 
@@ -45,7 +45,7 @@ impl Generator {
         format!("for (int {i} = {start}; {i} < {stop}; {i}++) {{\n{inside}}}\n")
     }
 
-    /// Computes one element: from a window, or by a reduction in a variable or in place.
+    /// Computes one element: from a window, by a scatter, or by a reduction in a variable or in place.
     fn cell(&mut self) -> String {
         let Some((target, ty)) = self.matrix(true) else { return self.statement() };
         let place = self.subscript(&target, &self.state.scope.counters.clone());
@@ -56,12 +56,13 @@ impl Generator {
                 format!("{into} = {};\n", this.combine(ty, into, &term))
             })
         };
-        match self.between(0, 9) {
+        match self.between(0, 12) {
             0..4 => {
                 let window = self.window(ty);
                 let value = if self.chance(0.3) { self.combine(ty, &place, &window) } else { window };
                 format!("{place} = {value};\n")
             }
+            10.. => self.scatter(&target, ty),
             4..7 => format!("{{\n{ty} {sum} = 0;\n{}{place} = {sum};\n}}\n", reduce(self, &sum)),
             _ => {
                 let start = self.constant(ty);
@@ -69,6 +70,19 @@ impl Generator {
                 optional(format!("{place} = {start};\n")) + &reduce(self, &place)
             }
         }
+    }
+
+    /// Updates an element that the data chooses, as a histogram does, and may read another.
+    fn scatter(&mut self, target: &Array, ty: Type) -> String {
+        let (key, bins) = (self.name("key"), self.pick(&[2, 7, 64, 1000, 5000]));
+        if let Shape::Buffer(param) = target.shape {
+            self.reserve(param, bins + 1);
+        }
+        let choice = format!("int {key} = {} % {bins}u;\n", self.term(UINT));
+        let (from, step) = (self.pick(&["", "", " + 1", " / 2"]), self.term(ty));
+        let update = self.combine(ty, &format!("{}[{key}{from}]", target.name), &step);
+        let guard = if self.chance(0.3) { format!("if ({}) ", self.condition()) } else { String::new() };
+        format!("{{\n{choice}{guard}{}[{key}] = {update};\n}}\n", target.name)
     }
 
     fn matrix(&mut self, writable: bool) -> Option<(Array, Type)> {
