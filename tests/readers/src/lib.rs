@@ -93,6 +93,24 @@ mod tests {
 
     use super::*;
 
+    #[test]
+    fn files_are_read_as_other_systems_save_them() {
+        let saved = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        let (path, job) = (Path::new("a"), include_str!("../seeds/job/sum.toml"));
+        let steps = |text| Job::parse(path, text).unwrap().steps(&PROGRAM).unwrap();
+        assert_eq!(steps(saved(job)), steps(job.into()));
+        let board = include_str!("../../../board-specs/boards/pac_a10.xml");
+        assert_eq!(Board::parse(path, &saved(board)).unwrap(), Board::parse(path, board).unwrap());
+
+        let matrix = include_bytes!("../seeds/npy/matrix.npy");
+        for (old, new, cause) in [("<i2", ">i2", "big-endian"), ("False", "True ", "Fortran order")] {
+            let header = String::from_utf8_lossy(&matrix[10..]).replace(old, new);
+            assert!(
+                Array::from_npy(&[&matrix[..10], header.as_bytes()].concat()).unwrap_err().contains(cause)
+            );
+        }
+    }
+
     /// A file whose name starts with `bad` once made its reader panic.
     #[test]
     fn the_seeds_are_read() {
