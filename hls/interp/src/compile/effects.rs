@@ -71,7 +71,7 @@ impl Compiler<'_> {
     /// Loads or stores `width` bits of an access's data, from `low` upwards.
     fn transfer(&mut self, op: Value, access: &Access, enable: Slot, data: Slot, low: u32, width: u32) {
         let region = if let Place::OnChip(memory) = access.place { Some(self.region(memory)) } else { None };
-        let promises = self.promises_about(&access.place, access.order);
+        let promises = self.promises_about(op, &access.place, access.order);
         let inspect = self.code.audit || !promises.is_empty();
         let address_mask = weir_ir::word::mask(self.kernel.width(self.kernel.ops[op].args[1]).clamp(32, 64));
         let site =

@@ -26,6 +26,7 @@ pub fn compile(kernel: &Kernel, files: &[String], checks: Checks) -> Result<Code
         values: SecondaryMap::new(),
         open_loops: Vec::new(),
         indexed: indexed_memories(kernel),
+        used_bits: used_bits(kernel),
     };
     compiler.body(&kernel.body);
     compiler.emit(Instruction::End);
@@ -73,6 +74,23 @@ fn indexed_memories(kernel: &Kernel) -> SecondaryMap<MemoryId, bool> {
     indexed
 }
 
+/// How many bits of each value are used. A merged load may cover bytes that it has no use for.
+fn used_bits(kernel: &Kernel) -> SecondaryMap<Value, u32> {
+    let mut used = SecondaryMap::<Value, u32>::new();
+    kernel.walk(|stmt, _| match stmt {
+        Stmt::Op(value) => {
+            let op = &kernel.ops[value];
+            let bits = if matches!(op.kind, OpKind::Extract { .. }) { op.width } else { u32::MAX };
+            op.args.iter().for_each(|&arg| used[arg] = used[arg].saturating_add(bits));
+        }
+        Stmt::Loop(id) => {
+            let carried = kernel.loops[id].carried.iter();
+            carried.flat_map(|it| [it.init, it.next]).for_each(|value| used[value] = u32::MAX);
+        }
+    });
+    used
+}
+
 struct Compiler<'k> {
     kernel: &'k Kernel,
     code: Code,
@@ -81,6 +99,7 @@ struct Compiler<'k> {
     zero: Slot,
     open_loops: Vec<OpenLoop<'k>>,
     indexed: SecondaryMap<MemoryId, bool>,
+    used_bits: SecondaryMap<Value, u32>,
 }
 
 struct OpenLoop<'k> {
@@ -213,9 +232,10 @@ impl<'k> Compiler<'k> {
     }
 
     /// The promises that an access could break.
-    fn promises_about(&self, place: &Place, order: Order) -> Vec<u32> {
+    fn promises_about(&self, access: Value, place: &Place, order: Order) -> Vec<u32> {
+        let has_gaps = self.code.audit && self.used_bits[access] < self.kernel.width(access);
         let memory = match *place {
-            _ if order != Order::Plain => return Vec::new(),
+            _ if order != Order::Plain || has_gaps => return Vec::new(),
             Place::OnChip(memory) if !self.indexed[memory] => return Vec::new(),
             Place::OnChip(memory) => Some(memory),
             Place::Global(_) => None,

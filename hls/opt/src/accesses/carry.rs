@@ -102,12 +102,11 @@ impl Relay {
         let enable = kernel.ops[store.value].args[0];
         let covers = store.start <= start && start + (load.end - load.start) <= store.end;
         let is_sure = small_constant(kernel, enable) == Some(1) || stride == 0 && stores.len() == 1;
-        let low_bit = 8 * (start - store.start) as u32;
-        (covers && is_sure && kernel.width(enable) == 1).then_some(Self {
+        (covers && is_sure && kernel.width(enable) == 1).then(|| Self {
             load: load.value,
             store: store.value,
             distance,
-            low_bit,
+            low_bit: 8 * (start - store.start) as u32,
         })
     }
 
