@@ -7,7 +7,9 @@
 use std::collections::{HashMap, HashSet};
 
 use weir_analysis::{Affine, Analysis};
-use weir_ir::{Binary, Builder, Carried, Compare, Exit, Ivdep, Kernel, Loop, LoopId, Sign, Stmt, Value};
+use weir_ir::{
+    Binary, Builder, Carried, Compare, Exit, Ivdep, Kernel, Loop, LoopId, OpKind, Sign, Stmt, Value,
+};
 
 use crate::build::{Build, bits_for, is_innermost, loops};
 use crate::dead::use_counts;
@@ -67,7 +69,12 @@ impl Pair {
         let is_unseen_after = through.values().all(|c| uses[c.next] == 1 && uses[c.result] == 0);
         let is_plain =
             |it: &Loop| it.fresh.is_empty() && !it.pragmas.no_pipelining && !it.pragmas.distinct_buffers;
-        (!through.is_empty() && is_plain(around) && is_plain(within)).then_some(Self {
+        // A fence between the runs would come to stand between all iterations.
+        let has_fence = around
+            .body
+            .iter()
+            .any(|&stmt| matches!(stmt, Stmt::Op(op) if kernel.ops[op].kind == OpKind::Fence));
+        (!through.is_empty() && !has_fence && is_plain(around) && is_plain(within)).then_some(Self {
             outer,
             inner,
             counts: [rows, columns],
