@@ -105,7 +105,7 @@ impl Improver<'_> {
         self.notes.extend(notes::describe(&model, &limits, &outcome));
         let (mut built, mut area) = (build(&model, &found.plan, slow), found.estimate.area);
         if children(&built, None).any(|id| id == slow) {
-            let room = way.before.area + scaled(less(room, way.before.area), SECOND_WAY);
+            let room = way.before.area + scaled(less(room, area + way.before.area), 0.5);
             let second =
                 way.is_first.then(|| self.way(built.clone(), slow, room, Way { is_first: false, ..way }));
             let (with_second, second_area) = second.flatten().unwrap_or((built, way.before.area));

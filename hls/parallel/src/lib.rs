@@ -18,6 +18,7 @@ mod promise;
 mod promote;
 mod reduction;
 mod reorder;
+mod scan;
 mod search;
 mod spread;
 #[cfg(test)]

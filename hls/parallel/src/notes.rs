@@ -135,8 +135,13 @@ fn reason(model: &Model, limits: &Limits, found: &Found, index: usize) -> Reason
     }
     let estimates =
         wider.into_iter().filter_map(|&wider| model.estimate(&with_width(model, &found.plan, index, wider)));
-    let mut faster = estimates.filter(|estimate| estimate.cycles < 0.8 * found.estimate.cycles);
-    match (faster.next(), found.estimate.bound) {
+    let estimates: Vec<_> = estimates.collect();
+    let faster = estimates.iter().find(|estimate| estimate.cycles < 0.8 * found.estimate.cycles);
+    let bound = match found.estimate.bound {
+        Bound::Issue => estimates.first().map_or(Bound::Issue, |wider| wider.bound),
+        bound => bound,
+    };
+    match (faster, bound) {
         (Some(_), _) if limits.budget < 1.0 => ("the budget".into(), Some("raise `--budget`".into())),
         (Some(_), _) => ("the size of the device".into(), None),
         (None, Bound::Bandwidth) => ("the bandwidth of global memory".into(), None),

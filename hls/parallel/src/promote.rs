@@ -4,7 +4,7 @@
 use weir_analysis::Dependence;
 use weir_ir::{Access, Builder, Carried, Kernel, LoopId, Order, Stmt, Value};
 
-use crate::emit::{self, Emit, is_true};
+use crate::emit::{self, Emit, OFFSET_BITS, is_true};
 use crate::nest::{Nest, own_ops};
 
 /// Each round moves an access out of one loop.
@@ -24,6 +24,9 @@ pub fn promote(mut kernel: Kernel, root: LoopId) -> Kernel {
         }
         if !changed {
             changed = calm().filter(|&id| forward(&nest, &mut next, id)).count() > 0;
+        }
+        if !changed {
+            changed = calm().filter(|&id| id != root).any(|id| relay(&nest, &mut next, id));
         }
         if !changed {
             break;
@@ -156,4 +159,42 @@ fn forward(nest: &Nest, kernel: &mut Kernel, id: LoopId) -> bool {
         used.extend([from, to]);
     }
     !used.is_empty()
+}
+
+/// Carries to a load what the iteration before stored at its address.
+fn relay(nest: &Nest, kernel: &mut Kernel, id: LoopId) -> bool {
+    let (analysis, this) = (&nest.analysis, &nest.kernel.loops[id]);
+    let plain: Vec<Value> = plain_accesses(nest, id).collect();
+    let fits = |d: &&Dependence| {
+        let (Some(stored), Some(loaded)) = (analysis.offset(d.from), analysis.offset(d.to)) else {
+            return false;
+        };
+        let (stride, rest) = loaded.divide_by_atom(this.counter);
+        [d.from, d.to].iter().all(|end| plain.contains(end))
+            && nest
+                .memory(d.to)
+                .is_none_or(|memory| nest.kernel.memories[memory].attributes == Default::default())
+            && (nest.is_store(d.from), nest.is_store(d.to)) == (true, false)
+            && is_true(nest.kernel, nest.kernel.ops[d.from].args[0])
+            && (analysis.place(d.from), analysis.bytes(d.from))
+                == (analysis.place(d.to), analysis.bytes(d.to))
+            && stride.as_constant().is_some_and(|bytes| bytes.abs() >= analysis.bytes(d.to).into())
+            && !rest.atoms().any(|atom| analysis.varies_in(atom, id))
+            && stored == &loaded + &stride
+            && nest.inside(id).all(|other| other.to != d.to || other == *d)
+    };
+    let Some(&Dependence { from, to, .. }) = nest.carried_by(id).find(fits) else { return false };
+    let Some(offset) = analysis.offset(to) else { return false };
+    emit::replace(kernel, nest.parent(id), Stmt::Loop(id), |b| {
+        b.span = nest.kernel.ops[to].span;
+        let (access, bits) = (access_of(nest, to, Order::Speculative), b.width(to));
+        let first = emit::evaluate(b, analysis, &offset.divide_by_atom(this.counter).1, OFFSET_BITS);
+        let (runs, address) = (b.runs(this), b.address(&access.place, first));
+        let init = b.load(access, runs, address, bits);
+        let (current, result, next) = (b.loop_value(bits), b.loop_value(bits), b.kernel.ops[from].args[2]);
+        b.kernel.loops[id].carried.push(Carried { current, init, next, result });
+        emit::replace(b.kernel, Some(id), Stmt::Op(to), |b| emit::redefine(b, to, current));
+        b.body.push(Stmt::Loop(id));
+    });
+    true
 }

@@ -32,8 +32,8 @@ pub struct Reduction {
     pub partials: BTreeSet<Value>,
 }
 
-const LESS: FloatCompare = FloatCompare { less: true, equal: false, greater: false, unordered: false };
-const GREATER: FloatCompare = FloatCompare { less: false, greater: true, ..LESS };
+pub const LESS: FloatCompare = FloatCompare { less: true, equal: false, greater: false, unordered: false };
+pub const GREATER: FloatCompare = FloatCompare { less: false, greater: true, ..LESS };
 
 impl Operator {
     pub fn identity(self, b: &mut Builder, width: u32) -> Value {

@@ -14,7 +14,7 @@ const PRICE_OF_BUDGET: f64 = 0.9;
 /// What a plan must gain for needing a second way beside it.
 const PRICE_OF_TEST: f64 = 0.2;
 /// The share of an allowance that is left to that second way.
-pub const SECOND_WAY: f64 = 0.25;
+pub const SECOND_WAY: f64 = 0.1;
 /// The same for the most operations, which slow the compiler and the simulator.
 const PRICE_OF_OPERATIONS: f64 = 0.8;
 const SIZES_PER_DOUBLING: f64 = 3.0;

@@ -1,9 +1,9 @@
 //! What the model needs to know of one loop, whatever the plan.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use weir_boards::Area;
-use weir_ir::{Exit, Float, LoopId, OpKind, Stmt, Value};
+use weir_ir::{Carried, Exit, Float, LoopId, OpKind, Stmt, Value};
 use weir_rtl::arithmetic::Arithmetic;
 
 use super::prices::{Prices, logic};
@@ -11,6 +11,8 @@ use super::sizes::Sizes;
 use crate::bundle::Bundle;
 use crate::nest::{Depths, Nest, children, down_to, operands, ops_within, own_ops};
 use crate::obstacle::Obstacle;
+use crate::reduction::{Operator, Reduction};
+use crate::scan::Scan;
 use crate::spread;
 
 pub const MOST_LANES: u64 = 64;
@@ -31,6 +33,8 @@ pub struct Body {
     /// By what they vary with: the area of operations, and how many they are.
     pub logic: Vec<(Depths, Area, u64)>,
     pub sites: Vec<Site>,
+    /// By what they vary with, the bits that a run takes in and gives back.
+    pub state: Vec<(Depths, f64)>,
     pub ties: Vec<Tie>,
     /// Cycles through its operations, without global memory.
     pub latency: f64,
@@ -56,6 +60,12 @@ pub struct Tie {
     pub cycles: f64,
     /// Each lane adds those cycles again.
     pub chained: bool,
+    /// Unless it is on the chip, where each lane can have its own array.
+    pub spreads: bool,
+    /// Without lanes, a DSP takes a term in every cycle.
+    pub accumulates: bool,
+    /// Lanes pass the value on without going through memory.
+    pub is_forwarded: bool,
     pub distance: f64,
     /// The access that waits, for a tie through memory.
     pub access: Option<Value>,
@@ -113,10 +123,14 @@ impl<'a> Surveyor<'a> {
         };
         let sums =
             ops.iter().filter(|&&value| is(value, Float::Add) && prices.target.device.hard_float.is_some());
-        let fused = sums.filter_map(fuses).collect();
+        let fused: HashSet<_> = sums.filter_map(fuses).collect();
         let spreading =
             spread::updates(&nest.analysis, nest.root).iter().flat_map(|u| [u.load, u.store]).collect();
-        let delays = ops.iter().map(|&value| (value, prices.op(&nest.analysis, value).cycles)).collect();
+        let delay = |value: Value| match kernel.ops[value].args.iter().any(|arg| fused.contains(arg)) {
+            true => prices.operator(Arithmetic::MultiplyAdd, vec![32; 3], 32).cycles,
+            false => prices.op(&nest.analysis, value).cycles,
+        };
+        let delays = ops.iter().map(|&value| (value, delay(value))).collect();
         Self { nest, prices, sizes, data, fused, spreading, delays }
     }
 
@@ -145,10 +159,21 @@ impl<'a> Surveyor<'a> {
             obstacle: obstacle.map(|(obstacle, _)| obstacle),
             widths: (1..=most).filter(is_useful).map(|width| width as u32).collect(),
             logic: self.logic(id),
+            state: self.state(id),
             sites: nest.bundles(id).into_iter().map(|bundle| self.site(bundle)).collect(),
             ties: self.ties(id),
             latency: self.ways(id, starts).values().map(|way| way.cycles).fold(0.0, f64::max) + 4.0,
         }
+    }
+
+    fn state(&self, id: LoopId) -> Vec<(Depths, f64)> {
+        let nest = self.nest;
+        let taken: BTreeSet<Value> = operands(nest.kernel, Stmt::Loop(id)).into_iter().collect();
+        let taken =
+            taken.into_iter().filter(|&value| self.data.contains(&value) && !nest.contains(id, value));
+        let results = nest.kernel.loops[id].carried.iter().map(|carried| carried.result);
+        let moving = taken.chain(results).filter(|&value| nest.variance[value] != 0);
+        moving.map(|value| (nest.variance[value], f64::from(nest.kernel.width(value)))).collect()
     }
 
     fn logic(&self, id: LoopId) -> Vec<(Depths, Area, u64)> {
@@ -172,14 +197,13 @@ impl<'a> Surveyor<'a> {
             let bits = f64::from(nest.kernel.width(carried.current));
             add(nest.variance[carried.current] & !own, logic(2.5 * bits, 4.0 * bits));
             add(nest.variance[carried.current], logic(if masked { bits } else { 0.0 }, bits));
+            if Reduction::of(nest.kernel, id, carried).is_none()
+                && Scan::of(nest.kernel, id, carried).is_some()
+            {
+                add(nest.variance[carried.current], logic(4.0 * bits, 4.0 * bits));
+            }
         }
-        let taken: HashSet<Value> = operands(nest.kernel, Stmt::Loop(id)).into_iter().collect();
-        for value in
-            taken.into_iter().filter(|&value| self.data.contains(&value) && !nest.contains(id, value))
-        {
-            let bits = f64::from(nest.kernel.width(value)) * f64::from(u8::from(nest.variance[value] != 0));
-            add(nest.variance[value], logic(bits, 2.0 * bits));
-        }
+        self.state(id).into_iter().for_each(|(depths, bits)| add(depths, logic(bits, 2.0 * bits)));
         add(0, logic(200.0, 250.0));
         add(own | nest.control[id], logic(10.0, 10.0));
         groups.into_iter().map(|(depths, (area, count))| (depths, area, count)).collect()
@@ -227,12 +251,27 @@ impl<'a> Surveyor<'a> {
         ways
     }
 
+    fn accumulates(&self, carried: &Carried) -> bool {
+        let ops = &self.nest.kernel.ops;
+        let is_sum = |value: Value| {
+            ops[value].kind == OpKind::Float(Float::Add) && ops[value].args.contains(&carried.current)
+        };
+        let next = &ops[carried.next];
+        let is_conditional = next.kind == OpKind::Select && next.args.contains(&carried.current);
+        self.prices.target.device.hard_float.is_some()
+            && next.width == 32
+            && (is_sum(carried.next) || is_conditional && next.args.iter().any(|&arg| is_sum(arg)))
+    }
+
     fn ties(&self, id: LoopId) -> Vec<Tie> {
         let (nest, this) = (self.nest, &self.nest.kernel.loops[id]);
         let through = |way: &Way, culprit| Tie {
             span: (way.first_loop.unwrap_or(0), way.last_loop),
             cycles: way.cycles,
             chained: true,
+            spreads: false,
+            accumulates: false,
+            is_forwarded: true,
             distance: 1.0,
             access: None,
             load: way.load,
@@ -243,15 +282,22 @@ impl<'a> Surveyor<'a> {
             if chained.contains(carried) {
                 // A value may come round through the others, so all of them count as its start.
                 let own = self.ways(id, [carried.current]);
-                let feeds = |other: &&weir_ir::Carried| {
+                let feeds = |other: &&Carried| {
                     own.contains_key(&other.next)
                         && self.ways(id, [other.current]).contains_key(&carried.next)
                 };
-                ties.extend(
-                    chained.iter().filter(feeds).map(|other| through(&own[&other.next], carried.current)),
-                );
-            } else if let Some(crate::reduction::Operator::FloatAdd) =
-                crate::reduction::Reduction::of(nest.kernel, id, carried).map(|reduction| reduction.operator)
+                let is_scan = Scan::of(nest.kernel, id, carried).is_some();
+                ties.extend(chained.iter().filter(feeds).map(|other| {
+                    let is_own = other == carried;
+                    let tie = through(&own[&other.next], carried.current);
+                    Tie {
+                        chained: !(is_own && is_scan),
+                        accumulates: is_own && self.accumulates(carried),
+                        ..tie
+                    }
+                }));
+            } else if let Some(Operator::FloatAdd) =
+                Reduction::of(nest.kernel, id, carried).map(|reduction| reduction.operator)
             {
                 let bits = nest.kernel.width(carried.current);
                 let cycles = self.prices.operator(Arithmetic::Float(Float::Add), vec![bits; 2], bits).cycles;
@@ -278,7 +324,10 @@ impl<'a> Surveyor<'a> {
             let tie = Tie {
                 span: (a.min(b), a.max(b)),
                 cycles: way.map_or(0.0, |way| way.cycles),
-                chained: !self.spreading.contains(&d.to),
+                chained: true,
+                spreads: self.spreading.contains(&d.to),
+                accumulates: false,
+                is_forwarded: !is_inside || !nest.analysis.varies_in(nest.kernel.ops[d.to].args[1], id),
                 distance: d.distance as f64,
                 access: Some(d.to),
                 load: None,

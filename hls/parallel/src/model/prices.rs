@@ -152,7 +152,9 @@ impl<'t> Prices<'t> {
         let in_blocks = device.block_ram.area(depth, width);
         let deep = depth.div_ceil(device.lut_ram.shapes[0].depth) - 1;
         let in_luts = device.lut_ram.area(depth, width) + logic(deep as f64 * port_bits / 2.0, port_bits);
-        if self.share(in_luts) < self.share(in_blocks) { in_luts } else { in_blocks }
+        // Only some of the logic can be RAM.
+        let scarcity = (in_luts.luts / device.lut_ram.block.luts) as f64 / device.lut_ram.count as f64 / 4.0;
+        if self.share(in_luts) + scarcity < self.share(in_blocks) { in_luts } else { in_blocks }
     }
 }
 

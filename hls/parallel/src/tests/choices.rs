@@ -124,3 +124,22 @@ fn a_recurrence_is_named() {
     chosen.says("a recurrence through `total`");
     chosen.says("-ffp-reassociate");
 }
+
+#[test]
+fn running_sums_and_extremes_get_lanes() {
+    let bodies = [
+        "for (int i = 1; i < n; i++) c[i] = (uint)c[i] + c[i - 1];",
+        "uint s = 0; for (int i = 0; i < n; i++) { if (a[i] & 4) s += a[i]; c[i] = s; }",
+        "int low = a[0], at = 0; for (int i = 1; i < n; i++) if (a[i] < low) { low = a[i]; at = i; } c[0] = at;",
+        // Half of these are NaNs or infinities.
+        "float top = 0; int at = 0;
+         for (int i = 0; i < n; i++) { float x = as_float((a[i] << 9) & 0x80f00000 | 0x7f000000); if (x > top) { top = x; at = i; } c[i] = at; }",
+        "float top = NAN; for (int i = 0; i < n; i++) { top = fmax(top, as_float((a[i] << 9) | 0x7f000000)); c[i] = as_int(top); }",
+    ];
+    for body in bodies {
+        let chosen = choose("restrict", 25, body);
+        chosen.says("iterations at once");
+        chosen.says("the bandwidth of global memory");
+        [0, 1, 2, 7, 16, 17, 500].into_iter().for_each(|n| chosen.agrees(APART, [n, 0]));
+    }
+}

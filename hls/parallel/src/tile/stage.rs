@@ -13,7 +13,7 @@ use weir_ir::{
 use super::{Room, Tile, block_length, block_start};
 use crate::emit::{self, Emit, OFFSET_BITS};
 use crate::nest::{Nest, Widths, loops_within};
-use crate::promise;
+use crate::{promise, spread};
 
 /// A tile with what the plan chose for it.
 pub struct Placed<'a> {
@@ -194,6 +194,7 @@ impl<'a> Mover<'a> {
 
     /// Turns the tile's accesses to the chip. They keep their ids, and so their dependences.
     fn redirect(&self, kernel: &mut Kernel, statement: LoopId) {
+        let updates = spread::updates(&self.nest.analysis, self.nest.root);
         for (&value, indices) in self.tile.accesses.iter().zip(&self.tile.indices) {
             emit::replace(kernel, Some(self.nest.home(value)), Stmt::Op(value), |b| {
                 let order = b.kernel.ops[value].kind.access().map_or(Order::Plain, |access| access.order);
@@ -207,7 +208,12 @@ impl<'a> Mover<'a> {
                     let (access, address) = self.on_chip(b, dirty, indices, Order::Plain);
                     let units = (self.nest.analysis.bytes(value) / self.tile.unit) as usize;
                     let set = b.number(1, 8);
-                    let set = b.concat(&vec![set; units]);
+                    let mut set = b.concat(&vec![set; units]);
+                    // As an update, the flag too can have a copy for each lane.
+                    if updates.iter().any(|update| update.store == value) {
+                        let old = b.load(access.clone(), b.kernel.ops[value].args[0], address, b.width(set));
+                        set = b.binary(Binary::Or, old, set);
+                    }
                     b.store(access, b.kernel.ops[value].args[0], address, set);
                 }
             });

@@ -5,6 +5,7 @@
 //! those masked off that have left it.
 
 mod accesses;
+mod carried;
 
 use std::collections::{HashMap, HashSet};
 
@@ -16,7 +17,7 @@ use weir_ir::{
 use crate::emit::{self, Emit};
 use crate::nest::{Depths, Lanes, MOST_DEPTH, Nest, Widths, down_to, used_values};
 use crate::promise;
-use crate::reduction::Reduction;
+use crate::scan::{Prefix, Scan};
 
 /// By depth, which of the iterations that run at once.
 type Lane = [u8; MOST_DEPTH];
@@ -42,6 +43,8 @@ pub fn widen(nest: &Nest, widths: &Widths) -> (Kernel, LoopId) {
         memories: HashMap::new(),
         partials: Vec::new(),
         used: used_values(nest.kernel),
+        scans: HashMap::new(),
+        prefixes: HashMap::new(),
     };
     let root = emit::replace(&mut kernel, None, Stmt::Loop(nest.root), |b| {
         let root = widener.whole_loop(b, nest.root);
@@ -72,14 +75,9 @@ struct Widener<'a> {
     /// Partial results of reductions, which may wrap where the source's running total did not.
     partials: Vec<Value>,
     used: HashSet<Value>,
-}
-
-/// One copy of a carried value.
-struct Register {
-    old: Carried,
-    reduction: Option<Reduction>,
-    lane: Lane,
-    current: Value,
+    /// By carried value.
+    scans: HashMap<Value, Scan>,
+    prefixes: HashMap<(Value, Lane), Prefix>,
 }
 
 /// For each lane around a loop that may differ, whether it enters and how long it stays.
@@ -307,52 +305,6 @@ impl Widener<'_> {
         let Some(place @ Place::OnChip(memory)) = &promise.array else { return vec![promise] };
         let lanes = self.each(self.nest.copied_in(*memory)).into_iter();
         lanes.map(|lane| Ivdep { array: Some(self.place(place, lane)), ..promise }).collect()
-    }
-
-    fn registers(&mut self, b: &mut Builder, id: LoopId) -> Vec<Register> {
-        let own = 1 << self.nest.depth(id);
-        let mut registers = Vec::new();
-        for &old in &self.nest.kernel.loops[id].carried {
-            let reduction = Reduction::of(self.nest.kernel, id, &old);
-            for lane in self.each(self.nest.variance[old.current] & !own) {
-                let current = b.kernel.ops.push(self.nest.kernel.ops[old.current].clone());
-                self.set(old.current, lane, current);
-                registers.push(Register { old, reduction: reduction.clone(), lane, current });
-            }
-            if let Some(reduction) = reduction {
-                let identity = reduction.operator.identity(b, b.width(old.current));
-                for lane in self.each(self.nest.variance[old.current]) {
-                    self.set(old.current, lane, identity);
-                }
-                self.partials.extend(reduction.partials);
-            }
-        }
-        registers
-    }
-
-    /// What a lane hands on: its `next`, or what it got if it has no iteration and the result matters.
-    fn handed_on(&self, b: &mut Builder, carried: &Carried, lane: Lane, running: &Level) -> Value {
-        let next = self.get(carried.next, lane);
-        let runs = running
-            .masks
-            .get(&project(lane, running.masks_vary))
-            .filter(|_| self.used.contains(&carried.result));
-        runs.map_or(next, |&runs| b.select(runs, next, self.get(carried.current, lane)))
-    }
-
-    fn close(&self, b: &mut Builder, register: &Register, running: &Level) -> Carried {
-        let (depth, width) = (self.nest.depth(running.id), self.widths[running.id]);
-        let mut of_lane = |index| self.handed_on(b, &register.old, at(register.lane, depth, index), running);
-        let next = match &register.reduction {
-            None => of_lane(width - 1),
-            Some(Reduction { operator, .. }) => {
-                let terms: Vec<_> = (0..width).map(of_lane).collect();
-                let sum = b.tree(&terms, |b, x, y| operator.apply(b, x, y));
-                operator.apply(b, register.current, sum)
-            }
-        };
-        let result = b.kernel.ops.push(self.nest.kernel.ops[register.old.result].clone());
-        Carried { current: register.current, init: self.get(register.old.init, register.lane), next, result }
     }
 
     fn while_any(

@@ -1,9 +1,12 @@
 //! Walks a nest under a plan, adding up time from the inner loops outwards, and area on the way.
 
-use weir_boards::Area;
-use weir_ir::{Exit, LoopId, MemoryId, Space, Value};
+mod storage;
 
-use super::body::{Body, RAM_LATENCY, Site, Tie};
+use weir_boards::Area;
+use weir_ir::{Exit, Value};
+
+use self::storage::{Array, Ports};
+use super::body::{Body, RAM_LATENCY, Tie};
 use super::prices::logic;
 use super::{Model, Plan, Sized};
 use crate::bundle::Shape;
@@ -17,8 +20,6 @@ const DIVERGENCE: f64 = 0.12;
 const CHAIN_MARGIN: f64 = 1.15;
 /// Cycles to enter and leave a loop.
 const HANDOVER: f64 = 6.0;
-/// What the planner of memory usually gives a private array, so that its loops can interleave.
-const COPIES_IN_FLIGHT: f64 = 8.0;
 
 /// What sets a pace.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -79,29 +80,6 @@ impl Pace {
     fn cycles(&self) -> f64 {
         self.powers.sqrt().sqrt().sqrt()
     }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Array {
-    Declared(MemoryId),
-    /// By its place in the plan.
-    Tile(usize),
-}
-
-/// What the accesses of an on-chip array ask of it.
-struct Ports {
-    array: Array,
-    bytes: f64,
-    /// Accesses at once in different rows, and the bits of the widest.
-    rows: f64,
-    row_bits: f64,
-    /// Whole copies, for accesses that jump about.
-    replicas: f64,
-    readers: f64,
-    /// The loops that read it side by side, and the last of them.
-    bodies: f64,
-    last_body: Option<LoopId>,
-    rows_in_body: f64,
 }
 
 struct Walk<'a> {
@@ -225,7 +203,7 @@ impl Walk<'_> {
 
         let width = f64::from(lanes.0[body.depth]);
         let (mut wait, mut culprit) = (0.0, Bound::Issue);
-        for tie in ties {
+        for tie in ties.iter().filter(|tie| !(tie.accumulates && width == 1.0)) {
             let held = inner
                 .iter()
                 .enumerate()
@@ -233,12 +211,19 @@ impl Walk<'_> {
             let is_global = |access| !self.stays_on_chip(access, index, false);
             let through_memory = match (tie.access, tie.load) {
                 (Some(access), _) if is_global(access) => prices.round_trip + 2.0 * HANDOVER,
-                (Some(_), _) if tie.distance > 1.0 => RAM_LATENCY + 1.0,
+                (Some(_), _) if tie.distance > 1.0 || width > 1.0 && !tie.is_forwarded && !tie.spreads => {
+                    RAM_LATENCY + 1.0
+                }
                 (None, Some(load)) if is_global(load) => prices.round_trip.min(4.0 * HANDOVER),
                 _ => 0.0,
             };
-            let links =
-                if tie.chained && width > 1.0 { CHAIN_MARGIN * (width / tie.distance).max(1.0) } else { 1.0 };
+            let is_spread = tie.spreads && !tie.access.is_some_and(is_global);
+            let links = if tie.chained && !is_spread && width > 1.0 {
+                CHAIN_MARGIN * (width / tie.distance).max(1.0)
+            } else {
+                1.0
+            };
+            let through_memory = through_memory * if tie.is_forwarded { 1.0 } else { links };
             let cycle =
                 held.map(|(_, run)| run.busy + run.drain).sum::<f64>() + tie.cycles * links + through_memory;
             // A tie within a cycle costs nothing, and the model's delays are not exact.
@@ -251,8 +236,16 @@ impl Walk<'_> {
                 (wait, culprit) = (cycle, Bound::Recurrence(tie.culprit));
             }
         }
+        let runs = wait.min(overlap);
+        if runs >= 2.0 && body.children.is_empty() {
+            // Queues hold the runs that wait to enter or leave, and operands wait for their lane's turn.
+            let bits: f64 = body.state.iter().map(|&(depths, bits)| bits * lanes.copies(depths) as f64).sum();
+            self.area += prices.ram(runs.log2().ceil().exp2().min(32.0) * (bits + 64.0), bits + 64.0);
+            self.area += logic(bits * (width - 1.0) / 2.0, bits * (width - 1.0));
+        }
         if wait / overlap > own.busy {
-            (own.busy, own.bound) = ((wait / overlap).max(1.0), culprit);
+            let period = if overlap > 1.0 { (wait / overlap).ceil() } else { wait };
+            (own.busy, own.bound) = (period, culprit);
         }
         own.drain += body.latency + HANDOVER + wait;
         own.drain -= inner.iter().map(|run| run.busy + run.drain).sum::<f64>().min(wait);
@@ -317,104 +310,6 @@ impl Walk<'_> {
             }
         }
         Some(run)
-    }
-
-    /// Notes what a site asks of its array, and gives how many of its stores must take turns.
-    fn on_chip(
-        &mut self,
-        body: &Body,
-        site: &Site,
-        array: Array,
-        shape: Shape,
-        copies: f64,
-        lanes: &Lanes,
-    ) -> Option<usize> {
-        let (model, bundle) = (self.model, &site.bundle);
-        let private = model.nest.private_to(bundle.first());
-        let scope = match array {
-            Array::Tile(at) => Some(&model.candidates[self.plan.tiles[at].index]),
-            Array::Declared(_) => None,
-        };
-        let (mut irregular, mut is_aligned) =
-            (site.scattered, bundle.members.len() == 1 && shape.dense.count_ones() <= 1);
-        for (depth, &index) in
-            body.path.iter().enumerate().filter(|&(depth, _)| (bundle.varies & !private) >> depth & 1 == 1)
-        {
-            let is_block =
-                scope.is_some_and(|c| c.scope == index && c.tile.blocked && self.plan.depths[index] == 1);
-            let moves = self.iterations[depth] > 1.0 && !is_block;
-            // Banks that are no power of two need a divider.
-            (lanes.0[depth].is_power_of_two() || !moves).then_some(())?;
-            match bundle.strides[depth] {
-                None if scope.is_none() => irregular |= 1 << depth,
-                Some(stride) if moves && shape.dense >> depth & 1 == 0 => {
-                    is_aligned &= stride.abs() >= shape.bytes
-                }
-                _ => {}
-            }
-        }
-        let (own, apart) =
-            (lanes.copies(private) as f64, lanes.copies(irregular & !private & !shape.dense) as f64);
-        let apart = if bundle.shape(lanes).is_none() { copies / own } else { apart };
-        let (bits, elements) = (8.0 * shape.bytes as f64, shape.bytes as f64 / site.element_bytes);
-        if !is_aligned {
-            self.area += logic(bits * elements.log2() + 30.0 * elements, 2.0 * bits) * copies as u64;
-            self.operations += (copies * elements * (4.0 + elements.log2())) as u64;
-        }
-        let has_flags = scope.is_some_and(|candidate| !candidate.tile.filled);
-        let spreads = site.spreads && !has_flags;
-        if site.scattered != 0 {
-            self.area += logic(60.0 + 2.0 * bits, 60.0 + 2.0 * bits) * copies as u64;
-            self.operations += 20 * copies as u64;
-        }
-        let ports = self.ports(array, own);
-        let beside = if !bundle.store && ports.last_body == Some(body.id) { ports.rows_in_body } else { 0.0 };
-        ports.rows = ports.rows.max(beside + copies / apart);
-        ports.row_bits = ports.row_bits.max(bits);
-        if !bundle.store {
-            ports.readers += 1.0;
-            ports.rows_in_body = beside + copies / apart;
-            let is_another = ports.last_body.replace(body.id) != Some(body.id);
-            ports.bodies += f64::from(u8::from(is_another && scope.is_some_and(|c| !c.tile.written)));
-        }
-        ports.replicas = ports.replicas.max(if bundle.store { 1.0 } else { apart });
-        let takes_turns = bundle.store && !spreads && (apart > 1.0 || site.scattered != 0);
-        Some(if takes_turns { apart as usize } else { 0 })
-    }
-
-    fn ports(&mut self, array: Array, private_copies: f64) -> &mut Ports {
-        let model = self.model;
-        let at = self.ports.iter().position(|ports| ports.array == array).unwrap_or_else(|| {
-            let (bytes, is_doubled) = match array {
-                Array::Declared(id) => {
-                    (model.nest.kernel.memories[id].bytes, model.nest.holder[id].is_some())
-                }
-                Array::Tile(at) => {
-                    let candidate = &model.candidates[self.plan.tiles[at].index];
-                    let flag = u64::from(candidate.tile.written && !candidate.tile.filled);
-                    let is_inner = candidate.tile.blocked || model.bodies[candidate.scope].depth > 1;
-                    (self.tiles[at].room.units() * (candidate.tile.unit + flag), is_inner)
-                }
-            };
-            let is_private = matches!(array, Array::Declared(id)
-                if is_doubled && model.nest.kernel.memories[id].space == Space::Private);
-            let copies = if is_private { COPIES_IN_FLIGHT } else { 1.0 + f64::from(u8::from(is_doubled)) };
-            let bytes = bytes as f64 * private_copies * copies;
-            self.lane_bytes += if is_private && private_copies > 1.0 { bytes } else { 0.0 };
-            self.ports.push(Ports {
-                array,
-                bytes,
-                rows: 1.0,
-                row_bits: 8.0,
-                replicas: 1.0,
-                readers: 0.0,
-                bodies: 0.0,
-                last_body: None,
-                rows_in_body: 0.0,
-            });
-            self.ports.len() - 1
-        });
-        &mut self.ports[at]
     }
 
     /// Fills come before a run and drains after it, each beside the runs of other copies of the tile.
