@@ -4,12 +4,14 @@ use weir_boards::Area;
 use weir_ir::{Diagnostic, Span};
 use weir_report::Report;
 
-use crate::{Design, Loaded, Options, Workloads, build, optimise};
+use crate::{Design, Loaded, Options, Workloads, build, optimise_within};
 
 const MOST_TURNS: u32 = 64;
 /// More turns have to shrink a design at least to this share, or they are not the cure.
 const PROGRESS: f64 = 0.98;
-const LEAST_CUT: f64 = 1.25;
+/// What is kept of an overspent resource, beyond taking off the excess. It is squared at each attempt.
+const FIRST_CUT: f64 = 0.85;
+const LAST_CUT: f64 = 0.05;
 const NAMED_PARTS: usize = 5;
 
 type Resource = (&'static str, fn(&Area) -> u64);
@@ -21,23 +23,29 @@ const RESOURCES: [Resource; 4] = [
 ];
 
 pub fn fit(loaded: Loaded, options: &Options, workloads: Workloads) -> Result<Design, Diagnostic> {
-    let budget = f64::from(options.budget_percent) / 100.0;
-    let mut options = options.clone();
+    let budget = weir_parallel::budget_area(&options.target, options.budget_percent);
+    let (mut options, mut room, mut cut) = (options.clone(), budget, FIRST_CUT);
     let (optimised, design) = loop {
-        let attempt = optimise(loaded.clone(), &options, &mut |_, _| {})
+        let attempt = optimise_within(loaded.clone(), &options, room, &mut |_, _| {})
             .and_then(|optimised| Ok((build(&optimised, &options, 1, workloads)?, optimised)));
-        // The optimiser plans by a rougher model than the report's.
-        let overspent = attempt.as_ref().map_or(0.0, |(design, _)| spent(&design.report, &options) / budget);
         match attempt {
-            Ok(_) if overspent > 1.0 => {
-                options.budget_percent =
-                    (f64::from(options.budget_percent) / overspent.max(LEAST_CUT)) as u32;
+            // The optimiser plans by a rougher model than the report's.
+            Ok((design, _)) if cut > LAST_CUT && overspends(&design.report, budget) => {
+                let reduced = |(_, of): Resource| {
+                    let share = of(&budget) as f64 / of(&design.report.area).max(1) as f64;
+                    if share < 1.0 { (of(&room) as f64 * share * cut) as u64 } else { of(&room) }
+                };
+                let [luts, ffs, rams, dsps] = RESOURCES.map(reduced);
+                (room, cut) = (Area { luts, ffs, rams, dsps }, cut * cut);
             }
             Ok((design, _)) if scarcest(&design.report).1 <= 1.0 => return Ok(design),
             Ok((design, optimised)) if options.literal => break (optimised, design),
             Err(error) if options.literal || error.severity == weir_ir::Severity::Bug => return Err(error),
             // What the optimiser spends is never the reason for a refusal.
-            Ok(_) if options.budget_percent > 4 => options.budget_percent = options.budget_percent * 2 / 3,
+            Ok(_) if options.budget_percent > 4 => {
+                options.budget_percent = options.budget_percent * 2 / 3;
+                room = weir_parallel::budget_area(&options.target, options.budget_percent);
+            }
             _ => options.literal = true,
         }
     };
@@ -64,12 +72,10 @@ pub fn fit(loaded: Loaded, options: &Options, workloads: Workloads) -> Result<De
     Err(refusal(&smallest))
 }
 
-/// The greatest share that a design takes of a resource, or 0 if automatic parallelism added nothing.
-fn spent(report: &Report, options: &Options) -> f64 {
-    let is_grown =
-        report.kernels.iter().flat_map(|kernel| &kernel.parallelism).any(|note| note.cost.is_some());
-    let share = |(_, of): Resource| of(&report.area) as f64 / of(&options.target.device.resources) as f64;
-    RESOURCES.map(share).into_iter().filter(|_| is_grown).fold(0.0, f64::max)
+/// What the source itself asks for may exceed the budget.
+fn overspends(report: &Report, budget: Area) -> bool {
+    report.kernels.iter().flat_map(|kernel| &kernel.parallelism).any(|note| note.cost.is_some())
+        && RESOURCES.iter().any(|(_, of)| of(&report.area) > of(&budget))
 }
 
 /// The resource of which the design needs the greatest share, and that share.

@@ -5,7 +5,7 @@ mod limits;
 
 use std::path::Path;
 
-use weir_boards::Target;
+use weir_boards::{Area, Target};
 pub use weir_frontend::{Loaded, Macro, Survey};
 use weir_hardware::Hardware;
 pub use weir_hardware::Workload;
@@ -93,8 +93,22 @@ pub struct Optimised {
 
 /// The stages that work on the loop IR. `watch` is shown the program after each, with its name.
 pub fn optimise(
+    loaded: Loaded,
+    options: &Options,
+    watch: &mut dyn FnMut(&'static str, &Program),
+) -> Result<Optimised, Diagnostic> {
+    optimise_within(
+        loaded,
+        options,
+        weir_parallel::budget_area(&options.target, options.budget_percent),
+        watch,
+    )
+}
+
+fn optimise_within(
     mut loaded: Loaded,
     options: &Options,
+    room: Area,
     watch: &mut dyn FnMut(&'static str, &Program),
 ) -> Result<Optimised, Diagnostic> {
     let target = &options.target;
@@ -108,7 +122,7 @@ pub fn optimise(
 
     let mut notes = Vec::new();
     if !options.literal {
-        (program, notes) = weir_parallel::parallelise(&program, target, options.budget_percent);
+        (program, notes) = weir_parallel::parallelise_within(&program, target, options.budget_percent, room);
         watch("parallelise", &program);
     }
 

@@ -3,6 +3,7 @@
 use weir_analysis::{Affine, Dependence};
 use weir_ir::{LoopId, Value};
 
+use crate::creep::Creep;
 use crate::nest::{Depths, Lanes, Nest, own_ops};
 
 /// Bytes that a wide access may pass over between two that it needs.
@@ -20,6 +21,8 @@ pub struct Bundle {
     pub varies: Depths,
     /// By depth, the bytes from one iteration's address to the next one's, where that is constant.
     pub strides: Vec<Option<i64>>,
+    /// In its loops, the stride is only the most that the address moves.
+    pub creep: Option<Creep>,
     /// For a load, the store whose value the next lane reads from the same address.
     pub updated_by: Option<Value>,
     /// From `form`, the bytes of one lane.
@@ -74,6 +77,7 @@ impl Bundle {
             |&(member, at): &(Value, i64)| at < high && low < at + nest.analysis.bytes(member) as i64;
         let fits = self.store == other.store
             && !(self.pinned || other.pinned)
+            && self.strides == other.strides
             && nest.same_stretch(a, b)
             && nest.analysis.place(a) == nest.analysis.place(b)
             && gap <= WIDEST_GAP
@@ -154,7 +158,12 @@ impl Nest<'_> {
         let of_atoms = |form: &Affine| form.atoms().fold(0, |sum, atom| sum | self.variance[atom]);
         let private = self.private_to(access);
         let varies = private | form.as_ref().map_or(self.variance[self.kernel.ops[access].args[1]], of_atoms);
+        let creep =
+            form.as_ref().filter(|_| !self.is_store(access)).and_then(|form| self.creep(access, form));
         let stride = |(depth, outer): (usize, LoopId)| {
+            if let Some(creep) = creep.filter(|creep| creep.depths >> depth & 1 == 1) {
+                return Some(creep.bytes);
+            }
             if varies >> depth & 1 == 0 {
                 return Some(0);
             }
@@ -172,6 +181,7 @@ impl Nest<'_> {
             form,
             varies,
             strides,
+            creep,
             updated_by: None,
             reach: (0, self.analysis.bytes(access) as i64),
             limits: Vec::new(),

@@ -90,18 +90,18 @@ impl Improver<'_> {
     fn way(&mut self, mut kernel: Kernel, root: LoopId, room: Area, way: Way) -> Option<(Kernel, Area)> {
         let mut limits = self.limits(room, way.before);
         let slow = version::fork(&mut kernel, root);
-        let rows_apart = way.is_first.then(|| version::with_rows_apart(&Nest::new(&kernel, root))).flatten();
-        let needs_rows_apart = rows_apart.is_some();
-        if needs_rows_apart {
+        let premised = way.is_first.then(|| version::with_premises(&kernel, root)).flatten();
+        let has_premises = premised.is_some();
+        if has_premises {
             limits.area = limits.tested_area;
         }
-        let best = self.choose(variants(rows_apart.unwrap_or(kernel), root), root, &limits, way.is_first);
+        let best = self.choose(variants(premised.unwrap_or(kernel), root), root, &limits, way.is_first);
         let (variant, found) =
             best.filter(|(_, found)| found.estimate.cycles * LEAST_SPEED_UP < way.before.cycles)?;
 
         let nest = Nest::new(&variant.kernel, root);
         let model = Model::new(&nest, self.prices, way.is_first).with_tiles();
-        let outcome = notes::Outcome { steps: &variant.steps, found: &found, way, needs_rows_apart };
+        let outcome = notes::Outcome { steps: &variant.steps, found: &found, way, has_premises };
         self.notes.extend(notes::describe(&model, &limits, &outcome));
         let (mut built, mut area) = (build(&model, &found.plan, slow), found.estimate.area);
         if children(&built, None).any(|id| id == slow) {

@@ -8,6 +8,7 @@
 mod attributes;
 mod budget;
 mod bundle;
+mod creep;
 mod emit;
 mod improve;
 mod model;
@@ -57,10 +58,24 @@ struct Task {
 
 /// Takes a normalised program. The notes are by kernel, in the program's order.
 pub fn parallelise(program: &Program, target: &Target, budget_percent: u32) -> (Program, Vec<Vec<Note>>) {
+    parallelise_within(program, target, budget_percent, budget_area(target, budget_percent))
+}
+
+pub fn budget_area(target: &Target, budget_percent: u32) -> Area {
+    scaled(target.device.resources, f64::from(budget_percent.min(100)) / 100.0)
+}
+
+/// As [`parallelise`], with only `left` of the budget to spend.
+pub fn parallelise_within(
+    program: &Program,
+    target: &Target,
+    budget_percent: u32,
+    mut left: Area,
+) -> (Program, Vec<Vec<Note>>) {
     let (prices, mut program) = (Prices::new(target), program.clone());
     let mut notes = vec![Vec::new(); program.kernels.len()];
     let budget = f64::from(budget_percent.min(100)) / 100.0;
-    let mut left = scaled(target.device.resources, budget);
+
     let mut tasks = Vec::new();
     for (index, kernel) in program.kernels.iter().enumerate() {
         for outermost in children(kernel, None) {
@@ -88,8 +103,7 @@ pub fn parallelise(program: &Program, target: &Target, budget_percent: u32) -> (
         let others = tasks.iter().filter(|task| task.kernel == kernel && task.outermost != outermost);
         let other_cycles =
             prices.round_trip + others.map(|task| task.weight.powi(2)).sum::<f64>() / TYPICAL_LANES;
-        let mut improver =
-            Improver { prices: &prices, other_cycles, budget: budget, operations, notes: Vec::new() };
+        let mut improver = Improver { prices: &prices, other_cycles, budget, operations, notes: Vec::new() };
         left = less(left, improve_nest(&mut program.kernels[kernel], outermost, allowance, &mut improver));
         notes[kernel].extend(improver.notes);
     }

@@ -17,7 +17,7 @@ pub struct Outcome<'a> {
     pub steps: &'a [Reordering],
     pub found: &'a Found,
     pub way: Way<'a>,
-    pub needs_rows_apart: bool,
+    pub has_premises: bool,
 }
 
 const AS_WRITTEN: &str = "built as written";
@@ -36,7 +36,7 @@ pub fn unchanged(model: &Model, limits: &Limits, estimate: &Estimate) -> Vec<Not
         steps: &[],
         found: &found,
         way: Way { before: estimate, apart: &BTreeSet::new(), is_first: true },
-        needs_rows_apart: false,
+        has_premises: false,
     };
     describe(model, limits, &outcome)
 }
@@ -71,8 +71,8 @@ pub fn describe(model: &Model, limits: &Limits, outcome: &Outcome) -> Vec<Note> 
                 names.join(", ")
             ));
         }
-        if index == 1 && outcome.needs_rows_apart {
-            done.push("tests at launch that the rows which it writes do not overlap".into());
+        if index == 1 && outcome.has_premises {
+            done.push("tests at launch that rows do not overlap and indices do not wrap".into());
         }
         let cost = (index == 1 && is_changed).then(|| {
             let speed_up = outcome.way.before.cycles / estimate.cycles;

@@ -3,15 +3,16 @@
 use std::collections::BTreeSet;
 
 use weir_analysis::{Affine, may_alias};
-use weir_ir::{Builder, Compare, Exit, Kernel, LoopId, OpKind, Place, Sign, Stmt, Value};
+use weir_ir::{Builder, Compare, Exit, Kernel, Launch, LoopId, OpKind, Place, Sign, Stmt, Value};
 use weir_opt::Copier;
 
 use crate::emit::{self, Emit};
-use crate::nest::Nest;
+use crate::nest::{Nest, operands};
 use crate::tile::Tile;
 
 /// Tests are exact, so they are made in more bits than any size has.
 const TEST_BITS: u32 = 64;
+const SMALL_ID: i128 = 1_000_000_000;
 
 /// Puts an outermost loop in a loop of one iteration, which then also holds its transfers.
 /// Until [`release`], a register hides its count, so that it is not simplified away.
@@ -111,8 +112,42 @@ pub fn set_apart(kernel: &mut Kernel, root: LoopId, pairs: &BTreeSet<(u32, u32)>
     kernel.loops[root].pragmas.distinct_buffers = true;
 }
 
-/// The kernel with a test that rows do not overlap, as in `c[i * pitch + j]`, if that removes dependences.
-pub fn with_rows_apart(nest: &Nest) -> Option<Kernel> {
+/// The kernel with the tests of sizes that let the passes do more, if there are any.
+pub fn with_premises(kernel: &Kernel, root: LoopId) -> Option<Kernel> {
+    let apart = with_rows_apart(&Nest::new(kernel, root));
+    with_small_ids(apart.as_ref().unwrap_or(kernel), root).or(apart)
+}
+
+/// Global ids that fit an `int` do not wrap from one lane to the next.
+fn with_small_ids(kernel: &Kernel, root: LoopId) -> Option<Kernel> {
+    let is_size = |value: &Value| {
+        matches!(kernel.ops[*value].kind, OpKind::Launch(Launch::Offset(_) | Launch::GlobalSize(_)))
+    };
+    let sizes: BTreeSet<_> =
+        kernel.body.iter().flat_map(|&stmt| operands(kernel, stmt)).filter(is_size).collect();
+    let mut tested = kernel.clone();
+    require(&mut tested, root, |b| {
+        let is_small = |&size: &Value| {
+            let (size, limit) = (b.recompute(size), b.number(SMALL_ID, b.width(size)));
+            b.compare(Compare::Less(Sign::Unsigned), size, limit)
+        };
+        sizes.iter().map(is_small).collect()
+    });
+    let creeping = |kernel: &Kernel| {
+        let nest = Nest::new(kernel, root);
+        nest.loops
+            .iter()
+            .flat_map(|&id| nest.bundles(id))
+            .filter_map(|bundle| bundle.creep)
+            .map(|creep| creep.depths.count_ones())
+            .sum::<u32>()
+    };
+    let tested = (!sizes.is_empty()).then(|| weir_opt::simplify(&tested))?;
+    (tested.body.contains(&Stmt::Loop(root)) && creeping(&tested) > creeping(kernel)).then_some(tested)
+}
+
+/// Rows that do not overlap, as in `c[i * pitch + j]`, have no dependences between them.
+fn with_rows_apart(nest: &Nest) -> Option<Kernel> {
     let carried = |nest: &Nest| nest.dependences.iter().filter(|d| d.carrier.is_some()).count();
     let tiles = nest.loops.iter().filter(|_| carried(nest) > 0).flat_map(|&id| Tile::candidates(nest, id));
     let spare: BTreeSet<_> =

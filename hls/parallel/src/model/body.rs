@@ -218,7 +218,9 @@ impl<'a> Surveyor<'a> {
             .map_or(bundle.varies, |form| form.atoms().fold(0, |sum, a| sum | of_data(a)));
         Site {
             element_bytes: nest.analysis.bytes(access) as f64,
-            scattered: scattered & down_to(nest.depth(nest.home(access))),
+            scattered: scattered
+                & !bundle.creep.map_or(0, |creep| creep.depths)
+                & down_to(nest.depth(nest.home(access))),
             cacheable: !nest.dependences.iter().any(|d| d.to == access && nest.is_store(d.from)),
             spreads: self.spreading.contains(&access),
             bundle,

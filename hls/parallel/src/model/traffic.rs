@@ -42,7 +42,7 @@ impl Prices<'_> {
         let moving = || (0..iterations.len()).rev().filter(|&depth| iterations[depth] > 1.0);
         let fixed = bundle.form.as_ref().map_or(0, |form| form.constant as i64) + shape.low;
         let steps = (0..iterations.len()).map(|depth| match shape.dense >> depth & 1 {
-            1 => step(depth),
+            1 if bundle.creep.is_none() => step(depth),
             _ => bundle.strides[depth],
         });
         let bits = steps.fold(fixed | self.word_bytes as i64, |bits, step| {

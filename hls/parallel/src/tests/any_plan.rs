@@ -31,7 +31,7 @@ fn at_random(mut kernel: Kernel, random: &mut ChaCha8Rng, prices: &Prices) -> (K
             version::set_apart(&mut start, root, &apart);
         }
         let slow = version::fork(&mut start, root);
-        let start = version::with_rows_apart(&Nest::new(&start, root)).unwrap_or(start);
+        let start = version::with_premises(&start, root).unwrap_or(start);
         let variants = variants(start, root);
         let Some(variant) = variants.choose(random) else { continue };
         let nest = Nest::new(&variant.kernel, root);

@@ -2,7 +2,7 @@
 
 use weir_boards::Target;
 use weir_interp::Range;
-use weir_ir::{Float, OpKind, Program, Stmt};
+use weir_ir::{Float, OpKind, Place, Program, Stmt};
 
 use super::{Call, PARAMETERS, difference, normalised, outcome};
 use crate::parallelise;
@@ -22,7 +22,10 @@ fn choose(restrict: &str, budget: u32, body: &str) -> Chosen {
 
 impl Chosen {
     fn agrees(&self, buffers: [usize; 3], sizes: [u32; 2]) {
-        let call = Call { buffers, sizes, range: Range::TASK };
+        self.agrees_in(Call { buffers, sizes, range: Range::TASK });
+    }
+
+    fn agrees_in(&self, call: Call) {
         let [got, expected] = [&self.after, &self.before].map(|program| outcome(program, call).unwrap());
         assert_eq!(difference(&got, &expected), None, "{call:?}");
     }
@@ -141,5 +144,29 @@ fn running_sums_and_extremes_get_lanes() {
         chosen.says("iterations at once");
         chosen.says("the bandwidth of global memory");
         [0, 1, 2, 7, 16, 17, 500].into_iter().for_each(|n| chosen.agrees(APART, [n, 0]));
+    }
+}
+
+#[test]
+fn clamped_neighbours_share_one_load() {
+    let chosen = choose(
+        "restrict",
+        25,
+        "int x = get_global_id(0), y = get_global_id(1), sum = 0;
+        for (int j = -1; j <= 1; j++) sum += a[y * n + clamp((int)((uint)x + j), 0, n - 1)];
+        c[y * n + get_global_id(0) - get_global_offset(0)] = sum;",
+    );
+    let (kernel, mut widest) = (&chosen.after.kernels[0], 0);
+    kernel.walk(|stmt, _| {
+        if let Stmt::Op(value) = stmt
+            && matches!(&kernel.ops[value].kind, OpKind::Load(access) if access.place == Place::Global(vec![0]))
+        {
+            widest = widest.max(kernel.width(value));
+        }
+    });
+    assert!(widest >= 4 * 32, "{}", chosen.notes);
+    for (width, offset) in [(1, 0), (37, 0), (37, 5), (37, (1 << 31) - 10), (37, u64::MAX - 50)] {
+        let range = Range { dimensions: 2, global: [width, 3, 1], local: [1; 3], offset: [offset, 0, 0] };
+        chosen.agrees_in(Call { buffers: APART, sizes: [width, 0], range });
     }
 }

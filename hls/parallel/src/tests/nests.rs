@@ -119,7 +119,15 @@ impl Writer<'_> {
             let innermost = self.counters.last().cloned().unwrap_or_default();
             let pitch = self.pick(&["n", "m", "m", "16", "20", "1", "-1", "2"]);
             let (row, gather) = (format!("{x} * {pitch} + {innermost}"), format!("(a[{x}] & 31)"));
-            let index = self.pick(&[&x, &row, &row, &row, &format!("{x} * {pitch} + {y}"), &gather]);
+            let creeping = [
+                format!("clamp({innermost} + {x} - 2, 0, n - 1)"),
+                format!("({innermost} + 1) / 2"),
+                format!("min({x} >> 1, 5)"),
+            ];
+            let creeping =
+                format!("{y} * {} + {}", self.pick(&["0", "m"]), creeping.choose(self.random).unwrap());
+            let index =
+                self.pick(&[&x, &creeping, &row, &row, &row, &format!("{x} * {pitch} + {y}"), &gather]);
             self.indices.push(index);
         }
         let index = self.indices.choose(self.random).unwrap().clone();

@@ -7,6 +7,7 @@ use weir_ir::{Access, Binary, Builder, OpKind, Order, Sign, Unary, Value};
 
 use super::{Lane, Widener, project};
 use crate::bundle::{Bundle, Shape};
+use crate::creep::Creep;
 use crate::emit::{self, Emit, OFFSET_BITS};
 use crate::nest::{Depths, Lanes};
 
@@ -46,7 +47,9 @@ impl Widener<'_> {
     ) -> Option<Value> {
         let &(index, shape, apart) = pending.members.get(&value)?;
         let bundle = &pending.bundles[index];
-        let dense = bundle.strides.iter().enumerate().filter(|(depth, _)| shape.dense >> depth & 1 == 1);
+        let creep = bundle.creep.map(|creep| Creep { depths: creep.depths & shape.dense, ..creep });
+        let exact = shape.dense & !creep.map_or(0, |creep| creep.depths);
+        let dense = bundle.strides.iter().enumerate().filter(|(depth, _)| exact >> depth & 1 == 1);
         let along: i64 = dense.filter_map(|(depth, stride)| Some((*stride)? * i64::from(lane[depth]))).sum();
         let (key, byte) = ((index, project(lane, bundle.varies & !shape.dense)), apart + along - shape.low);
         let cell = |store| (store, project(lane, bundle.varies));
@@ -55,7 +58,10 @@ impl Widener<'_> {
                 return Some(held);
             }
             let wide = *pending.loaded.entry(key).or_insert_with(|| self.wide_load(b, bundle, shape, lane));
-            let part = b.extract(wide, 8 * byte as u32, b.width(value));
+            let part = match creep {
+                Some(creep) => self.pick(b, wide, byte, b.width(value), creep, lane),
+                None => b.extract(wide, 8 * byte as u32, b.width(value)),
+            };
             pending.cells.extend(bundle.updated_by.map(|store| (cell(store), part)));
             return Some(part);
         }
@@ -78,6 +84,23 @@ impl Widener<'_> {
             parts.insert(byte, (enable, data));
         }
         Some(value)
+    }
+
+    /// A lane's data, which lies as many steps beyond `byte` as its index is ahead of the first lane's.
+    fn pick(&self, b: &mut Builder, wide: Value, byte: i64, bits: u32, creep: Creep, lane: Lane) -> Value {
+        let most: i64 = project(lane, creep.depths).into_iter().map(i64::from).sum();
+        let mut choices: Vec<_> =
+            (0..=most).map(|steps| b.extract(wide, 8 * (byte + steps * creep.bytes) as u32, bits)).collect();
+        let first = self.get(creep.index, project(lane, !creep.depths));
+        let ahead = b.binary(Binary::Sub, self.get(creep.index, lane), first);
+        for bit in 0..b.width(ahead).min((most as u32 + 1).next_power_of_two().ilog2()) {
+            let is_odd = b.extract(ahead, bit, 1);
+            choices = choices
+                .chunks(2)
+                .map(|pair| pair.get(1).map_or(pair[0], |&odd| b.select(is_odd, odd, pair[0])))
+                .collect();
+        }
+        choices[0]
     }
 
     fn wide_load(&self, b: &mut Builder, bundle: &Bundle, shape: Shape, lane: Lane) -> Value {

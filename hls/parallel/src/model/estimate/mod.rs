@@ -275,6 +275,7 @@ impl Walk<'_> {
         let (model, prices) = (self.model, self.model.prices);
         let mut run = Run { busy: 1.0, drain: 0.0, words: 0.0, bound: Bound::Issue };
         let mut scattered_stores: Vec<Array> = Vec::new();
+        let mut bits_from_chip = 0.0;
         for site in &body.sites {
             let (bundle, access) = (&site.bundle, site.bundle.first());
             let alone = Shape { dense: 0, low: 0, bytes: site.element_bytes as i64 };
@@ -283,6 +284,13 @@ impl Walk<'_> {
                 None => (alone, lanes.copies(u32::MAX >> 8) * bundle.members.len() as u64),
             };
             self.operations += 12 * copies + lanes.copies(bundle.varies);
+            if let Some(creep) = bundle.creep {
+                let picks = lanes.copies(bundle.varies) * bundle.members.len() as u64;
+                let choices = (shape.bytes / creep.bytes / 2) as u64;
+                self.area +=
+                    logic(3.0 * site.element_bytes * choices as f64, 16.0 * site.element_bytes) * picks;
+                self.operations += picks * choices;
+            }
             let array = model
                 .nest
                 .memory(access)
@@ -290,6 +298,7 @@ impl Walk<'_> {
                 .or(model.holder(self.plan, access).map(Array::Tile));
             let (cycles, bound) = if let Some(array) = array {
                 let colliding = self.on_chip(body, site, array, shape, copies as f64, lanes)?;
+                bits_from_chip += if bundle.store { 0.0 } else { 8.0 * shape.bytes as f64 * copies as f64 };
                 scattered_stores.extend(std::iter::repeat_n(array, colliding));
                 (
                     scattered_stores.iter().filter(|&&other| other == array).count() as f64,
@@ -308,6 +317,10 @@ impl Walk<'_> {
             if cycles > run.busy {
                 (run.busy, run.bound) = (cycles, bound);
             }
+        }
+        if run.drain >= prices.round_trip && prices.is_dram && bits_from_chip > 0.0 {
+            // What comes from the chip waits for what comes from the board.
+            self.area += prices.ram(bits_from_chip * prices.round_trip / 8.0, bits_from_chip);
         }
         Some(run)
     }

@@ -51,8 +51,10 @@ impl Walk<'_> {
             Array::Tile(at) => Some(&model.candidates[self.plan.tiles[at].index]),
             Array::Declared(_) => None,
         };
-        let (mut irregular, mut is_aligned) =
-            (site.scattered, bundle.members.len() == 1 && shape.dense.count_ones() <= 1);
+        let (mut irregular, mut is_aligned) = (
+            site.scattered,
+            bundle.members.len() == 1 && bundle.creep.is_none() && shape.dense.count_ones() <= 1,
+        );
         for (depth, &index) in
             body.path.iter().enumerate().filter(|&(depth, _)| (bundle.varies & !private) >> depth & 1 == 1)
         {
