@@ -4,19 +4,23 @@ use std::collections::{BTreeSet, HashMap};
 
 use weir_analysis::Analysis;
 use weir_ir::{
-    Builder, Carried, Diagnostic, Kernel, LoopId, Memory, MemoryId, OpKind, SecondaryMap, Space, Stmt,
-    Storage, Value,
+    Builder, Carried, Compare, Diagnostic, Kernel, LoopId, Memory, MemoryId, Nesting, OpKind, SecondaryMap,
+    Space, Stmt, Storage, Value,
 };
 
 use crate::build::{
     Build, data_width, effects_within, is_innermost, is_store, is_volatile, memory_of, small_constant,
 };
 use crate::induction::count_loops;
+use crate::rewrite_bodies;
 use crate::simplify::compacted;
 use crate::unroll::{expand, in_full};
 
 /// The longest loop that is unrolled unasked because it only fills or shifts such an array.
 const MOST_MOVES: u64 = 1 << 15;
+
+/// The most addresses into which one index is decoded.
+const MOST_CHOICES: usize = 64;
 
 /// Takes and gives a simplified kernel. The memories stay in its table, unused.
 pub(crate) fn promote_arrays(mut kernel: Kernel, files: &[String]) -> Result<Kernel, Diagnostic> {
@@ -24,6 +28,9 @@ pub(crate) fn promote_arrays(mut kernel: Kernel, files: &[String]) -> Result<Ker
     loop {
         if let Some(unrolled) = unroll_moves(&kernel, files)? {
             kernel = compacted(&unrolled);
+        }
+        if let Some(decoded) = decode_indices(&kernel) {
+            kernel = compacted(&decoded);
         }
         let mut cells = Cells::new(&kernel);
         if cells.edges.is_empty() {
@@ -103,6 +110,57 @@ fn only_moves(analysis: &Analysis, id: LoopId, memory: MemoryId) -> bool {
         && it.pragmas.unroll.is_none()
         && analysis.trips(id).constant.is_some_and(|trips| trips <= MOST_MOVES)
         && effects_within(kernel, Some(id)).into_iter().all(is_move)
+}
+
+/// Makes an access for each address that an index may give, in a `register` array that a loop with
+/// `#pragma ii` writes. As values, its elements pass between iterations without a port's delay.
+fn decode_indices(old: &Kernel) -> Option<Kernel> {
+    let mut starts = HashMap::new();
+    for (id, accesses) in accesses_by_memory(old) {
+        let memory = &old.memories[id];
+        if memory.attributes.storage != Some(Storage::Registers) {
+            continue;
+        }
+        let nesting = Nesting::new(old);
+        let is_hurried = |&access: &Value| {
+            is_store(old, access)
+                && nesting.of_value[access].is_some_and(|id| old.loops[id].pragmas.ii.is_some())
+        };
+        let choices = |&access: &Value| {
+            let (op, bytes) = (&old.ops[access], u64::from(data_width(old, access) / 8));
+            let step = op.kind.access()?.align as usize;
+            let reach = 1u64.checked_shl(old.width(op.args[1])).unwrap_or(u64::MAX);
+            let all = (0..(memory.bytes.checked_sub(bytes)? + 1).min(reach)).step_by(step);
+            let all: Vec<_> = all.take(MOST_CHOICES + 1).collect();
+            (all.len() <= MOST_CHOICES && old.width(op.args[0]) == 1).then_some((access, all))
+        };
+        let moving: Vec<_> =
+            accesses.into_iter().filter(|&access| fixed_address(old, access).is_none()).collect();
+        if moving.iter().any(is_hurried) {
+            starts.extend(moving.iter().map(choices).collect::<Option<Vec<_>>>().unwrap_or_default());
+        }
+    }
+    if starts.is_empty() {
+        return None;
+    }
+    let mut kernel = old.clone();
+    rewrite_bodies(&mut kernel, |b, stmt| match stmt {
+        Stmt::Op(access) if starts.contains_key(&access) => {
+            let (op, mut loaded) = (&old.ops[access], None);
+            for &start in &starts[&access] {
+                let (mut args, chosen) =
+                    (op.args.clone(), b.compare_to(Compare::Equal, op.args[1], start.into()));
+                (args[0], args[1]) = (b.and(args[0], chosen), b.number(start.into(), b.width(args[1])));
+                let one = b.op(op.kind.clone(), &args, op.width);
+                if op.width > 0 {
+                    loaded = Some(loaded.map_or(one, |other| b.select(chosen, one, other)));
+                }
+            }
+            loaded.into_iter().for_each(|loaded| b.redefine(access, loaded));
+        }
+        _ => b.body.push(stmt),
+    });
+    Some(kernel)
 }
 
 /// A stretch of bytes that no access splits: its memory and its first byte.
