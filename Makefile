@@ -3,7 +3,7 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
 RUN_PACKAGES := clang-19 libllvm19 libclc-19 verilator g++ zlib1g-dev ocl-icd-opencl-dev
 BUILD_PACKAGES := $(RUN_PACKAGES) llvm-19-dev libclang-19-dev libpolly-19-dev libzstd-dev cmake
-TEST_PACKAGES := $(BUILD_PACKAGES) iverilog yosys pocl-opencl-icd python3-pyopencl flake8 mypy clinfo clang-format-19 shellcheck
+TEST_PACKAGES := $(BUILD_PACKAGES) iverilog yosys tcl pocl-opencl-icd python3-pyopencl flake8 mypy clinfo clang-format-19 shellcheck
 TEST_PACKAGES += chromium $(if $(shell command -v npm),,npm)
 WEB := hls/explorer/web
 
@@ -120,12 +120,15 @@ synth-tools:
 TIMING := target/release/weir-timing --literal
 ROUTED := saxpy fir matmul stencil histogram spmv search edit_distance crc32 matvec vector_add mandelbrot \
   sobel tiled_matmul transpose reduce
-OTHER_CLOCKS := saxpy matmul histogram search crc32
+OTHER_CLOCKS := saxpy matmul histogram edit_distance crc32
+# No estimate was tuned on these.
+UNSEEN := memory/rom_lookups memory/scatter_add memory/shift_register core/float_recurrence core/tangled_control
 
 timing: build
 	$(TIMING) --board ecp5_sram $(ROUTED:%=tests/bench/%.toml)
 	$(TIMING) --board ecp5_sram --clock 50 -o target/timing/50 $(OTHER_CLOCKS:%=tests/bench/%.toml)
 	$(TIMING) --board ecp5_sram --clock 125 -o target/timing/125 $(OTHER_CLOCKS:%=tests/bench/%.toml)
+	$(TIMING) --board ecp5_sram --no-route $(UNSEEN:%=tests/cases/%.toml)
 	$(TIMING) --board a10gx --no-route -o target/timing/a10gx tests/bench/vector_add.toml
 
 check-floats:

@@ -15,11 +15,17 @@ use crate::lower::FLAG;
 const FARTHEST_REUSE: u64 = 100 << 10;
 
 /// An access that shares a cache has a unit with no hardware of its own.
-pub fn choose(input: &Input, graph: &Graph, clusters: &Clusters) -> (BTreeMap<LinkId, Unit>, Vec<SharedCache>) {
+pub fn choose(
+    input: &Input,
+    graph: &Graph,
+    clusters: &Clusters,
+) -> (BTreeMap<LinkId, Unit>, Vec<SharedCache>) {
     let analysis = &input.analysis;
     // Another kernel may close a recurrence.
     let has_channels = graph.links.values().any(|link| matches!(link.kind, LinkKind::ChannelRead(_)));
     let mut units = BTreeMap::new();
+    // Caches must not be why a design does not fit.
+    let mut rams = 0;
     for (id, link) in graph.links.iter() {
         let (LinkKind::Load(access) | LinkKind::Store(access), Some(send)) = (link.kind, link.send) else {
             continue;
@@ -34,19 +40,8 @@ pub fn choose(input: &Input, graph: &Graph, clusters: &Clusters) -> (BTreeMap<Li
             let awaited = has_channels
                 || clusters.of[send].is_some_and(|home| clusters.all[home].is_elastic)
                 || graph.ancestry(level).into_iter().any(|level| graph.levels[level].is_interleaved());
-            load(
-                &LoadSpec {
-                    bytes,
-                    align,
-                    pattern,
-                    streams,
-                    reuse,
-                    cacheable: args[FLAG] != ALWAYS,
-                    awaited,
-                    once,
-                },
-                input.target,
-            )
+            let cacheable = args[FLAG] != ALWAYS && rams < input.target.device.resources.rams / 2;
+            load(&LoadSpec { bytes, align, pattern, streams, reuse, cacheable, awaited, once }, input.target)
         } else {
             let [lanes, bits] = [args[1], args[4]].map(|arg| graph.nodes[arg].width);
             // A unit for one rising stream is the one that never reorders.
@@ -55,6 +50,7 @@ pub fn choose(input: &Input, graph: &Graph, clusters: &Clusters) -> (BTreeMap<Li
             let (pattern, streams) = if is_volatile { (Pattern::Sequential, 1) } else { (pattern, streams) };
             store(&StoreSpec { bytes: bits / 8, align, pattern, streams, once, lanes }, input.target)
         };
+        rams += unit.cell.area.rams;
         units.insert(id, unit);
     }
     let mut caches = Vec::new();

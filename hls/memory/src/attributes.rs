@@ -38,6 +38,13 @@ impl Constraints {
         let checked = check_numbers(&memory.attributes)
             .and_then(|()| check_block(&memory.attributes, target))
             .and_then(|()| Self::read(memory, &mut warnings));
+        let ram = &target.device.block_ram;
+        if memory.attributes.double_pump == Some(true) && !ram.can_double_pump(target.clock_mhz) {
+            warnings.push(format!(
+                "a double-pumped {} can follow a clock of about {} MHz, so the design may miss {} MHz",
+                ram.name, ram.double_pump_mhz, target.clock_mhz
+            ));
+        }
         let on_memory = |message: String| format!("`{}`: {message}", memory.name);
         let warnings =
             warnings.into_iter().map(|text| Diagnostic::warning(at.clone(), on_memory(text))).collect();

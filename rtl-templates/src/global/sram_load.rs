@@ -47,10 +47,10 @@ fn cache_bits(spec: &LoadSpec, bus: &Bus) -> u32 {
     let shares_words = spec.streams > 1 && spec.bytes < bus.word_bytes;
     let reused = match (spec.reuse, spec.pattern) {
         _ if !spec.cacheable => return 0,
-        (Reuse::None, _) => 0,
+        (Reuse::None, Pattern::Sequential | Pattern::Strided) => 0,
         (Reuse::Footprint(bytes), _) => bytes.div_ceil(bus.word_bytes.into()),
         (Reuse::Unknown, Pattern::Irregular) => 1 << LARGEST_CACHE_BITS,
-        (Reuse::Unknown, _) => 1 << BLOCK_CACHE_BITS,
+        (Reuse::None | Reuse::Unknown, _) => 1 << BLOCK_CACHE_BITS,
     };
     // Only a range of words that fills half the cache is sure not to collide with itself.
     match reused {
