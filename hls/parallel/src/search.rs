@@ -10,14 +10,14 @@ use weir_boards::Area;
 use crate::model::{Chosen, Estimate, Model, Plan, resources};
 
 /// What filling the whole budget must gain, as the natural logarithm of a speed-up.
-const PRICE_OF_BUDGET: f64 = 0.9;
+const PRICE_OF_BUDGET: f64 = 0.7;
 /// What a plan must gain for needing a second way beside it.
 const PRICE_OF_TEST: f64 = 0.2;
 /// The share of an allowance that is left to that second way.
 pub const SECOND_WAY: f64 = 0.1;
 /// The same for the most operations, which slow the compiler and the simulator.
-const PRICE_OF_OPERATIONS: f64 = 0.8;
-const SIZES_PER_DOUBLING: f64 = 3.0;
+const PRICE_OF_OPERATIONS: f64 = 0.6;
+const SIZES_PER_DOUBLING: f64 = 5.0;
 /// Large private arrays get few lanes: with a budget of the whole device, they may fill this much.
 const MOST_LANE_BYTES: f64 = 512.0 * 1024.0;
 /// The share of the budget, and the doublings, that tiles may have beyond their typical size.
@@ -104,6 +104,9 @@ fn with_spare_room(model: &Model, limits: &Limits, found: Found) -> Found {
 pub fn with_width(model: &Model, plan: &Plan, index: usize, width: u32) -> Plan {
     let mut plan = plan.clone();
     plan.widths[index] = width;
+    if !width.is_power_of_two() {
+        plan.depths[index] = 1;
+    }
     plan.tiles.retain(|chosen| {
         let scope = model.candidates[chosen.index].scope;
         width == 1 || scope == index || !model.bodies[scope].path.contains(&index)
@@ -164,9 +167,14 @@ pub fn neighbours(model: &Model, plan: &Plan) -> Vec<Plan> {
             .chain(widths.last());
         plans.extend(near.map(|&width| with_width(model, plan, index, width)));
         if now > 1 {
-            plans.extend(
-                loops().filter(|&other| other != index).map(|other| doubled(&halved(plan, index), other)),
-            );
+            // Trading a factor of 2 for one of 3 fills a budget that lies between powers of two.
+            let narrower = halved(plan, index);
+            for other in loops().filter(|&other| other != index) {
+                let tripled =
+                    model.bodies[other].widths.iter().rfind(|&&width| width <= 3 * plan.widths[other]);
+                plans.push(doubled(&narrower, other));
+                plans.extend(tripled.map(|&width| with_width(model, &narrower, other, width)));
+            }
         }
         if is_blocked(model, plan, index) {
             let depth = plan.depths[index];

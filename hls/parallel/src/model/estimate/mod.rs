@@ -18,6 +18,9 @@ const MOST_INTERLEAVED: f64 = 64.0;
 const DIVERGENCE: f64 = 0.12;
 /// A chain through lanes is taken to be this much slower than its parts, so a tie goes to not widening.
 const CHAIN_MARGIN: f64 = 1.15;
+/// The back end adds about one RAM for queues to this many.
+const RAMS_PER_QUEUE: u64 = 7;
+const MOST_TURNS: f64 = 8.0;
 /// Cycles to enter and leave a loop.
 const HANDOVER: f64 = 6.0;
 
@@ -115,6 +118,7 @@ impl Model<'_> {
             walk.area += self.prices.ram(ports.bytes, bits) * (ports.replicas * ports.bodies.max(1.0)) as u64
                 + selectors;
         }
+        walk.area.rams += walk.area.rams / RAMS_PER_QUEUE;
         Some(Estimate {
             cycles: run.busy + run.drain,
             area: walk.area,
@@ -187,10 +191,7 @@ impl Walk<'_> {
 
     fn iterate(&mut self, body: &Body, lanes: Lanes, iterations: f64, overlap: f64) -> Option<Run> {
         let (prices, index) = (self.model.prices, body.path[body.depth]);
-        for &(depths, area, count) in &body.logic {
-            self.area += area * lanes.copies(depths);
-            self.operations += count * lanes.copies(depths);
-        }
+
         let mut own = self.accesses(body, &lanes)?;
         let ties = if self.iterations[body.depth] > 1.0 { body.ties.as_slice() } else { &[] };
         let holds_memory = !self.model.nest.kernel.loops[body.id].fresh.is_empty();
@@ -199,6 +200,14 @@ impl Walk<'_> {
             let is_held = ties.iter().any(|tie| (tie.span.0..=tie.span.1).contains(&(2 * place + 1)));
             let at_hand = if holds_memory { 1.0 } else { overlap * if is_held { 1.0 } else { iterations } };
             inner.push(self.run(child, lanes, at_hand.min(MOST_INTERLEAVED))?);
+        }
+
+        // Beside a long inner loop, operations take turns on their DSPs.
+        let turns = inner.iter().map(|run| run.busy / 4.0).fold(1.0, f64::max).min(MOST_TURNS) as u64;
+        for &(depths, area, count) in &body.logic {
+            let all = area * lanes.copies(depths);
+            self.area += Area { dsps: all.dsps.div_ceil(turns), ..all };
+            self.operations += count * lanes.copies(depths);
         }
 
         let width = f64::from(lanes.0[body.depth]);
