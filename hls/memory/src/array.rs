@@ -21,7 +21,8 @@ pub struct Array<'a> {
     pub uses: Vec<Use>,
     /// Busiest first.
     pub bodies: Vec<Body>,
-    overlaps: Vec<Vec<Overlap>>,
+    /// As this array's own dependences leave them, and as those of the whole kernel do.
+    overlaps: Vec<Vec<[Overlap; 2]>>,
     pub fresh_in: Option<LoopId>,
     pub copies: Vec<Copies>,
     /// The iterations of the kernel's busiest body.
@@ -55,6 +56,12 @@ enum Overlap {
     Never,
     WithCopies,
     Always,
+}
+
+impl Overlap {
+    fn holds(self, copies: u32) -> bool {
+        self > if copies > 1 { Self::Never } else { Self::WithCopies }
+    }
 }
 
 /// What is known of the whole kernel.
@@ -98,7 +105,7 @@ impl<'a> Context<'a> {
                 Use { access, writes, bytes, lane_bytes, address, stage, body }
             };
             let uses = accesses.iter().zip(addresses(algebra, &accesses, memory.bytes)).map(to_use).collect();
-            let overlap = |a, b| order.overlap(a, b, fresh_in[id]);
+            let overlap = |a, b| [Some(id), None].map(|through| order.overlap(a, b, fresh_in[id], through));
             let body = |&id: &BodyId| Body {
                 id,
                 runs: profile.runs(id),
@@ -122,8 +129,13 @@ impl<'a> Context<'a> {
 }
 
 impl Array<'_> {
+    /// Where only another array orders two bodies, the later one may run ahead on this one.
     pub fn may_overlap(&self, a: usize, b: usize, copies: u32) -> bool {
-        self.overlaps[a][b] > if copies > 1 { Overlap::Never } else { Overlap::WithCopies }
+        self.overlaps[a][b][0].holds(copies)
+    }
+
+    pub fn may_overlap_for_long(&self, a: usize, b: usize, copies: u32) -> bool {
+        self.overlaps[a][b][1].holds(copies)
     }
 
     pub fn is_rom(&self) -> bool {
@@ -134,24 +146,27 @@ impl Array<'_> {
 /// Which bodies wait for which.
 struct Order<'a> {
     analysis: &'a Analysis<'a>,
-    /// From, to, and the loop that carries it.
-    waits: HashSet<(BodyId, BodyId, Option<LoopId>)>,
+    /// From, to, the loop that carries it, and the array that it goes through, or `None` for any.
+    waits: HashSet<(BodyId, BodyId, Option<LoopId>, Option<MemoryId>)>,
 }
 
 impl<'a> Order<'a> {
     fn new(analysis: &'a Analysis<'a>, dependences: &[Dependence]) -> Self {
         let body = |value: Value| analysis.nesting.of_value[value];
         let immediate = dependences.iter().filter(|dependence| dependence.distance <= 1);
-        Self { analysis, waits: immediate.map(|d| (body(d.from), body(d.to), d.carrier)).collect() }
+        let entries = |d: &Dependence| {
+            [on_chip(analysis.kernel, d.to), None]
+                .map(|through| (body(d.from), body(d.to), d.carrier, through))
+        };
+        Self { analysis, waits: immediate.flat_map(entries).collect() }
     }
 
-    fn overlap(&self, a: BodyId, b: BodyId, fresh_in: Option<LoopId>) -> Overlap {
-        let either_waits =
-            |carrier| self.waits.contains(&(a, b, carrier)) || self.waits.contains(&(b, a, carrier));
+    fn overlap(&self, a: BodyId, b: BodyId, fresh_in: Option<LoopId>, through: Option<MemoryId>) -> Overlap {
+        let waits = |from, to, carrier| self.waits.contains(&(from, to, carrier, through));
         if a == b {
             return Overlap::Never;
         }
-        if !either_waits(None) {
+        if !waits(a, b, None) && !waits(b, a, None) {
             return Overlap::Always;
         }
         let [first, second] = [a, b].map(|body| self.analysis.nesting.path(body));
@@ -161,9 +176,7 @@ impl<'a> Order<'a> {
             _ if fresh_in.is_some_and(|fresh| self.analysis.is_within(Some(fresh), id)) => {
                 Overlap::WithCopies
             }
-            _ if self.waits.contains(&(a, b, Some(id))) && self.waits.contains(&(b, a, Some(id))) => {
-                Overlap::Never
-            }
+            _ if waits(a, b, Some(id)) && waits(b, a, Some(id)) => Overlap::Never,
             _ => Overlap::Always,
         };
         common.map(across_iterations).max().unwrap_or(Overlap::Never)

@@ -1,6 +1,6 @@
 //! Scores the plans of one array.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use indexmap::IndexMap;
 use weir_boards::{Logic, Target};
@@ -184,7 +184,7 @@ impl Search<'_> {
         let mut usage =
             Usage::logic(self.select_luts(traffic.selects) + traffic.divider_bits * DIVIDER_LUTS, 0);
         let mut ii: Vec<_> = array.bodies.iter().map(|body| body.least_ii).collect();
-        let (mut rivals, mut replicas) = (BTreeSet::new(), 1);
+        let (mut rivals, mut replicas) = (BTreeMap::new(), 1);
         for (&demands, &banks) in kinds {
             let ports = self.ports(&plan, demands);
             let allocation = allocations.entry((demands, ports, plan.copies > 1));
@@ -194,12 +194,16 @@ impl Search<'_> {
             usage = usage.plus(plan.build.usage(shape, &sites, target), banks);
             replicas = replicas.max(plan.build.replicas(&sites));
             ii.iter_mut().zip(&allocation.ii).for_each(|(ii, &needed)| *ii = needed.max(*ii));
-            rivals.extend(allocation.contended.iter().map(|&(_, lighter, _)| lighter));
+            for &(busier, lighter, _) in &allocation.contended {
+                *rivals.entry(lighter).or_insert(false) |=
+                    array.may_overlap_for_long(busier, lighter, plan.copies);
+            }
         }
         let (mut cost, mut lost_cycles) =
             (usage.cost(target), copies.lost_cycles + self.pumping_loss(plan.build));
-        for runs in rivals.into_iter().map(|body| array.bodies[body].runs) {
-            if runs >= array.hottest * NEGLIGIBLE {
+        for (body, lasts) in rivals {
+            let runs = array.bodies[body].runs;
+            if lasts && runs >= array.hottest * NEGLIGIBLE {
                 lost_cycles += runs;
             } else {
                 cost += Usage::block_rams(BLOCKS_PER_CONTENTION).cost(target);
