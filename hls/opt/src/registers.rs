@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use weir_analysis::Analysis;
 use weir_ir::{
-    Builder, Carried, Compare, Diagnostic, Kernel, LoopId, Memory, MemoryId, Nesting, OpKind, SecondaryMap,
-    Space, Stmt, Storage, Value,
+    Builder, Carried, Compare, Diagnostic, Kernel, LoopId, Memory, MemoryId, OpKind, SecondaryMap, Space,
+    Stmt, Storage, Value,
 };
 
 use crate::build::{
@@ -19,8 +19,8 @@ use crate::unroll::{expand, in_full};
 /// The longest loop that is unrolled unasked because it only fills or shifts such an array.
 const MOST_MOVES: u64 = 1 << 15;
 
-/// The most addresses into which one index is decoded.
-const MOST_CHOICES: usize = 64;
+/// The largest array whose run-time indices are decoded.
+const MOST_DECODED_BYTES: u64 = 128;
 
 /// Takes and gives a simplified kernel. The memories stay in its table, unused.
 pub(crate) fn promote_arrays(mut kernel: Kernel, files: &[String]) -> Result<Kernel, Diagnostic> {
@@ -112,27 +112,35 @@ fn only_moves(analysis: &Analysis, id: LoopId, memory: MemoryId) -> bool {
         && effects_within(kernel, Some(id)).into_iter().all(is_move)
 }
 
-/// Makes an access for each address that an index may give, in a `register` array that a loop with
+/// Makes an access for each address that an index may give, in a small array that a loop with
 /// `#pragma ii` writes. As values, its elements pass between iterations without a port's delay.
 fn decode_indices(old: &Kernel) -> Option<Kernel> {
-    let mut starts = HashMap::new();
+    if old.loops.values().all(|it| it.pragmas.ii.is_none()) {
+        return None;
+    }
+    let (analysis, mut starts) = (Analysis::new(old), HashMap::new());
     for (id, accesses) in accesses_by_memory(old) {
         let memory = &old.memories[id];
-        if memory.attributes.storage != Some(Storage::Registers) {
+        if memory.bytes > MOST_DECODED_BYTES {
             continue;
         }
-        let nesting = Nesting::new(old);
+
         let is_hurried = |&access: &Value| {
             is_store(old, access)
-                && nesting.of_value[access].is_some_and(|id| old.loops[id].pragmas.ii.is_some())
+                && analysis.nesting.of_value[access].is_some_and(|id| old.loops[id].pragmas.ii.is_some())
         };
         let choices = |&access: &Value| {
             let (op, bytes) = (&old.ops[access], u64::from(data_width(old, access) / 8));
-            let step = op.kind.access()?.align as usize;
-            let reach = 1u64.checked_shl(old.width(op.args[1])).unwrap_or(u64::MAX);
-            let all = (0..(memory.bytes.checked_sub(bytes)? + 1).min(reach)).step_by(step);
-            let all: Vec<_> = all.take(MOST_CHOICES + 1).collect();
-            (all.len() <= MOST_CHOICES && old.width(op.args[0]) == 1).then_some((access, all))
+            let address = analysis.affine(op.args[1]);
+            let zeros = address.terms().map(|(_, times)| times.trailing_zeros()).min()?;
+            let step = 1 << zeros.min(old.width(op.args[1])).min(MOST_DECODED_BYTES.ilog2());
+            let first = address.constant.rem_euclid(step) as u64;
+            let reach = analysis.range(op.args[1], weir_ir::Sign::Unsigned);
+            let all = (first..=memory.bytes.checked_sub(bytes)?)
+                .step_by(step as usize)
+                .filter(|&start| (reach.min..=reach.max).contains(&start.into()));
+
+            (old.width(op.args[0]) == 1).then(|| (access, all.collect::<Vec<_>>()))
         };
         let moving: Vec<_> =
             accesses.into_iter().filter(|&access| fixed_address(old, access).is_none()).collect();
@@ -156,7 +164,10 @@ fn decode_indices(old: &Kernel) -> Option<Kernel> {
                     loaded = Some(loaded.map_or(one, |other| b.select(chosen, one, other)));
                 }
             }
-            loaded.into_iter().for_each(|loaded| b.redefine(access, loaded));
+            if op.width > 0 {
+                let loaded = loaded.unwrap_or_else(|| b.number(0, op.width));
+                b.redefine(access, loaded);
+            }
         }
         _ => b.body.push(stmt),
     });

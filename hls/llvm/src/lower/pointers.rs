@@ -7,8 +7,9 @@
 use weir_ir::{Binary, Compare, NoWrap, OpKind, Place, Sign, Space, Value};
 
 use super::Lowering;
+use super::memories::array_shape;
 use crate::Result;
-use crate::ll::Val;
+use crate::ll::{Opcode, Shape, Val};
 use crate::objects::{ObjectId, UNKNOWN};
 
 pub const OFFSET_BITS: u32 = 64;
@@ -57,7 +58,10 @@ impl Lowering<'_> {
         let promise = NoWrap { signed: at.is_in_bounds(), unsigned: false };
         let add = OpKind::Binary(Binary::Add);
         for (index, stride) in terms {
-            let index = self.scalar(index)?;
+            let mut index = self.scalar(index)?;
+            if let Some(extent) = self.register_extent(at) {
+                index = self.emit.binary_with(Binary::And, index, extent.next_power_of_two() - 1);
+            }
             let factors =
                 [self.emit.resize(index, Sign::Signed, OFFSET_BITS), self.emit.constant(stride, OFFSET_BITS)];
             let term = self.emit.promising(OpKind::Multiply(Sign::Unsigned), &factors, OFFSET_BITS, promise);
@@ -69,6 +73,32 @@ impl Lowering<'_> {
             return Ok(self.loaded_leaves(vec![offset], at));
         }
         Ok(vec![offset, tag])
+    }
+
+    /// The extent that bounds the last subscript of an access to an array of rows of registers.
+    /// Knowing that it stays in its row spares a multiplexer over all the others.
+    fn register_extent(&self, address: Val) -> Option<u64> {
+        let (Shape::Array(_, extent), &[row, whole, _]) =
+            (address.indexed_type().shape(), &address.operands()[..])
+        else {
+            return None;
+        };
+        let is_access = |user: &Val| {
+            user.is(Opcode::LLVMLoad) || user.is(Opcode::LLVMStore) && user.operand(0) != address
+        };
+        let is_rows_of_registers = |object: ObjectId| {
+            self.objects.all[object].origin.is_some_and(|origin| {
+                self.annotations.of(origin).iter().any(|found| found.name == "register")
+                    && origin.is(Opcode::LLVMAlloca)
+                    && array_shape(origin.allocated_type()).1.len() > 1
+            })
+        };
+        let objects = self.objects.of(row);
+        (!objects.is_empty()
+            && objects.into_iter().all(is_rows_of_registers)
+            && whole.integer() == Some(0)
+            && address.users().iter().all(is_access))
+        .then_some(extent)
     }
 
     /// `to_global`, `to_local` and `to_private`: the pointer if it is in that space, and else null.
