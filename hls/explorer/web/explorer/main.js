@@ -14,6 +14,8 @@ import { suggestions, verdict } from "./verdict.js";
 import { offerToWrite } from "./write.js";
 
 const POLL_MILLISECONDS = 400;
+/** Figures that are out of date for longer than this turn pale. */
+const PALE_MILLISECONDS = 250;
 
 /** What has been found out about one array, in one version of the files. */
 class Findings {
@@ -65,7 +67,7 @@ const places = {
 };
 const more = h(
   "details",
-  {},
+  { ontoggle: () => findings && drawControls(findings) },
   h("summary", { class: "quiet small" }, "Ports, copies, merging and other bank functions"),
   places.moreControls,
 );
@@ -95,8 +97,8 @@ function choose(attributes) {
   mayWander = false;
   if (areSame(attributes, findings.array.attributes)) choices.delete(findings.array.key);
   else choices.set(findings.array.key, attributes);
-  drawControls(findings);
   replan();
+  drawControls(findings);
 }
 
 const replan = oneAtATime(async () => {
@@ -104,7 +106,9 @@ const replan = oneAtATime(async () => {
   if (!asked) return;
   const attributes = choiceFor(asked.array);
   document.body.ariaBusy = "true";
+  const paling = setTimeout(() => document.body.classList.add("waiting"), PALE_MILLISECONDS);
   const plan = await ask("plan", asked.question(attributes));
+  clearTimeout(paling);
   if (asked !== findings || attributes !== choiceFor(asked.array)) return;
   const isFirst = !asked.plan;
   const worse = asked.files.arrays.find((array) => plan.answer?.colliding.includes(array.key));
@@ -114,6 +118,7 @@ const replan = oneAtATime(async () => {
   asked.plan = plan;
   drawPlan(asked, plan);
   document.body.ariaBusy = "false";
+  document.body.classList.remove("waiting");
   if (isFirst) compare(asked);
 });
 
@@ -174,6 +179,7 @@ function drawControls({ files, array }) {
   const now = choiceFor(array);
   fill(places.bits, addressBits(array, lastMemory, now, choose));
   fill(places.controls, mainControls(files, array, lastMemory, now, choose));
+  if (!more.open) return fill(places.moreControls);
   fill(
     places.moreControls,
     portControls(lastMemory, now, choose),
