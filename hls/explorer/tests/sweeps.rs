@@ -112,6 +112,20 @@ fn the_trace_has_each_address_that_needs_no_data() {
 }
 
 #[test]
+fn an_array_is_known_by_its_declaration_and_not_by_a_pointer_to_it() {
+    let design = load_text(
+        "kernel void k(global int *p, local int *given) {
+           local int a[8];
+           local int *alias = a;
+           alias[p[0]] = given[p[0]] = 1;
+           p[1] = alias[p[2]] + given[p[3]];
+         }",
+    );
+    let arrays: Vec<_> = design.arrays.iter().map(|array| (&*array.name, array.at.line)).collect();
+    assert_eq!(arrays, [("given", 1), ("a", 2)]);
+}
+
+#[test]
 fn namesakes_need_their_kernels() {
     let kernel = |name| {
         format!("kernel void {name}(global int *p) {{ local int a[8]; a[p[0]] = 1; p[1] = a[p[2]]; }}\n")

@@ -107,7 +107,9 @@ impl Lowering<'_> {
     }
 
     pub(super) fn declaration(&mut self, origin: Val) -> (String, Option<weir_ir::Span>) {
-        let declared = self.names.get(&origin).cloned().unwrap_or_else(|| {
+        // What describes a variable of the module within a function is a pointer to it.
+        let described = self.names.get(&origin).filter(|_| origin.kind() != Kind::Variable);
+        let declared = described.cloned().unwrap_or_else(|| {
             let name = (origin.kind() == Kind::Variable).then(|| origin.declared_name()).flatten();
             (name.unwrap_or_else(|| origin.name()), self.sources.span_of(origin))
         });
