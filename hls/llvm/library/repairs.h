@@ -48,8 +48,8 @@
   OVERLOAD T weir_before_rtn(T x) { return -weir_before_rtp(-x); }
 
 // libclc lacks some mixes of vectors and scalars, and lets NaN through others.
-#define COMMON(T) \
-  OVERLOAD T weir_clamp(T x, T low, T high) { return fmin(fmax(x, low), high); }                                                                              \
+#define COMMON(T)                                                                                  \
+  OVERLOAD T weir_clamp(T x, T low, T high) { return fmin(fmax(x, low), high); }                   \
   OVERLOAD T weir_smoothstep(T low, T high, T x) {                                                 \
     T t = clamp((x - low) / (high - low), (T)0, (T)1);                                             \
     return t * t * (3 - 2 * t);                                                                    \
