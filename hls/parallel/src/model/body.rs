@@ -314,9 +314,8 @@ impl<'a> Surveyor<'a> {
         for d in nest.carried_by(id) {
             let [a, b] = [d.from, d.to].map(|end| nest.stretch(nest.statement_in(id, end)));
             let is_inside = a == b && a % 2 == 0;
-            if is_inside && !(nest.is_store(d.from) && !nest.is_store(d.to))
-                || a < b && nest.memory(d.to).is_some()
-            {
+            let flows = nest.is_store(d.from) && !nest.is_store(d.to);
+            if is_inside && !flows || a < b && nest.memory(d.to).is_some() {
                 continue;
             }
             let way = from_load.entry(d.to).or_insert_with(|| self.ways(id, [d.to])).get(&d.from).copied();

@@ -14,6 +14,9 @@ const LINE_WORDS: f64 = 4.0;
 /// What a load unit and the interconnect add to the bank's latency.
 const UNIT_LATENCY: f64 = 14.0;
 
+/// With the widths of its operands and of its result.
+type Signature = (Arithmetic, Vec<u32>, u32);
+
 #[derive(Clone, Copy, Default)]
 pub struct Price {
     pub area: Area,
@@ -30,7 +33,7 @@ pub struct Prices<'t> {
     /// From a load's address to its data.
     pub round_trip: f64,
     pub is_dram: bool,
-    operators: RefCell<HashMap<(Arithmetic, Vec<u32>, u32), Price>>,
+    operators: RefCell<HashMap<Signature, Price>>,
     units: RefCell<HashMap<(bool, u32, u32, bool), Area>>,
 }
 

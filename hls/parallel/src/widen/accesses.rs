@@ -195,7 +195,7 @@ impl Widener<'_> {
             let shape = pending.members[&bundle.first()].1;
             b.span = self.nest.kernel.ops[bundle.first()].span;
             let bounds = parts.iter().flat_map(|(&byte, &(_, data))| [byte, i64::from(b.width(data) / 8)]);
-            let granule = bounds.fold(0, |granule, bytes| num_integer::gcd(granule, bytes));
+            let granule = bounds.fold(0, num_integer::gcd);
             let (mut enables, mut pieces, mut end) = (Vec::new(), Vec::new(), 0);
             for (byte, (enable, data)) in parts {
                 if byte > end {
