@@ -83,7 +83,7 @@ bench: build
 
 bench-emulator: build
 	$(call install_packages,oclgrind)
-	OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so $(BUILT)/weir-bench --oclgrind
+	oclgrind $(BUILT)/weir-bench --oclgrind
 
 limits: build
 	target/release/weir-limits
