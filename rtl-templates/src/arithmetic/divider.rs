@@ -24,9 +24,9 @@ impl Datapath<'_> {
         }
 
         let mut division = Division { quotient: Bits::default(), remainder: Bits::default() };
-        for length in 1..=width {
+        for (length, has_upper) in set_from.iter().enumerate().skip(1) {
             let partial = Bits::join([&dividend.bit(width - length), &division.remainder]);
-            let shortened = Bits::join([&divisor.low(length), &set_from[length]]);
+            let shortened = Bits::join([&divisor.low(length), has_upper]);
             division = self.next_digit(&division.quotient, &partial, &shortened);
         }
         if sign == Sign::Signed {
