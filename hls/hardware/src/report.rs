@@ -53,7 +53,7 @@ fn memories(plan: &Plan) -> Vec<weir_report::Memory> {
         let array = plan.graph.nodes[receive].name.as_deref().and_then(weir_memory::array_of);
         if let Some(memory) = memories.iter_mut().find(|memory| Some(memory.name.as_str()) == array) {
             let ram = if fifo.is_in_block_ram(device) { &device.block_ram } else { &device.lut_ram };
-            memory.area = memory.area + fifo.cell(device).area;
+            memory.area += fifo.cell(device).area;
             memory.rams = memory.area.rams;
             memory.notes.push(format!("a stretch of {distance} elements with no tap is in {}", ram.name));
         }

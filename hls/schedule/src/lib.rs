@@ -119,7 +119,8 @@ pub fn schedule(problem: &Problem) -> Schedule {
             Err(_) => ii += 1 + (ii - bound) / 4,
         }
     };
-    for lower in bound..ii.min(bound + MOST_SEARCHES) {
+    let doubtful = bound..ii.min(bound + MOST_SEARCHES);
+    for lower in doubtful {
         match program::search(problem, lower, interval_at(lower)) {
             Search::Found(found) => {
                 (stages, ii) = (found, lower);

@@ -8,7 +8,7 @@ use good_lp::{
     variable,
 };
 
-use crate::{EdgeKind, Problem, Schedule, check};
+use crate::{EdgeKind, Problem, Schedule, Task, check};
 
 /// Effort is limited by size and nodes, never by time, so that every machine gives one answer.
 const MOST_LINEAR_TASKS: usize = 4000;
@@ -48,7 +48,8 @@ pub fn search(problem: &Problem, ii: u32, interval: u32) -> Search {
         let mut slots = vec![Expression::default(); interval as usize];
         for &task in users {
             let chosen = program.variables.add_vector(variable().binary(), slots.len());
-            let round = program.variables.add(variable().integer().min(0));
+            let round =
+                program.variables.add(variable().integer().min(0).max(horizon(problem, ii) / interval));
             let slot: Expression = chosen.iter().zip(0..).map(|(&chosen, slot)| chosen * slot).sum();
             program.constraints.push((round * interval + slot).eq(program.stages[task]));
             program.constraints.push(chosen.iter().sum::<Expression>().eq(1));
@@ -101,10 +102,10 @@ pub fn save_registers(problem: &Problem, schedule: &Schedule) -> Option<Vec<u32>
 
 impl Program {
     fn new(problem: &Problem, ii: u32, fixed: impl Fn(usize) -> Option<u32>) -> Self {
-        let mut variables = ProblemVariables::new();
+        let (mut variables, horizon) = (ProblemVariables::new(), horizon(problem, ii));
         let stage = |task: usize| match problem.tasks[task].pinned.then_some(0).or_else(|| fixed(task)) {
             Some(stage) => variables.add(variable().min(stage).max(stage)),
-            None => variables.add(variable().min(0)),
+            None => variables.add(variable().min(0).max(horizon)),
         };
         let stages: Vec<_> = (0..problem.tasks.len()).map(stage).collect();
         let gaps = least_gaps(problem, ii).into_iter().filter(|((from, to), _)| from != to);
@@ -122,6 +123,13 @@ impl Program {
         let solution = model.set_option("mip_max_nodes", MOST_NODES).with_all(self.constraints).solve()?;
         Ok(self.stages.iter().map(|&stage| solution.value(stage).round() as u32).collect())
     }
+}
+
+/// A stage that no task needs to pass. Without it the solver would raise the bounds of an impossible
+/// recurrence for ever.
+fn horizon(problem: &Problem, ii: u32) -> u32 {
+    let wait = |task: &Task| task.timing.latency + 2 + if task.port.is_some() { ii } else { 0 };
+    problem.tasks.iter().map(wait).fold(0, u32::saturating_add)
 }
 
 /// The cycles by which one task's start must follow another's: for each edge, and for each chain of

@@ -162,7 +162,7 @@ impl Emitter<'_, '_> {
         ];
         let outputs = nets.map(|(name, width)| (name, self.net(name, width)));
         let [busy, ready, replies, loaded, fill_valid, fresh, address, write_valid, written @ ..] =
-            outputs.clone().map(|(_, net)| Expr::from(net));
+            outputs.map(|(_, net)| Expr::from(net));
         let fill = self.unit(
             &cache.fill,
             "fill",
