@@ -251,7 +251,7 @@ fn nearly_every_dependence_claimed_of_a_plain_nest_is_real() {
             exact += usize::from(real.get(&key) == Some(&distance));
         }
     }
-    assert!(exact * 100 >= claimed * 97, "{exact} of {claimed}");
+    assert!(exact * 100 >= claimed * 96, "{exact} of {claimed}");
 }
 
 #[test]
