@@ -64,10 +64,10 @@ module weir_store_table #(
   assign busy = occupied || adding || evicting || flushing;
 
   function [WIDTH-1:0] merged(input [GRAINS-1:0] from_entry);
-    integer grain;
-    for (grain = 0; grain < GRAINS; grain = grain + 1)
-      merged[grain*GRAIN_BITS+:GRAIN_BITS] =
-          from_entry[grain] ? word_data[grain*GRAIN_BITS+:GRAIN_BITS] : added_data[grain*GRAIN_BITS+:GRAIN_BITS];
+    integer slice;
+    for (slice = 0; slice < GRAINS; slice = slice + 1)
+      merged[slice*GRAIN_BITS+:GRAIN_BITS] =
+          from_entry[slice] ? word_data[slice*GRAIN_BITS+:GRAIN_BITS] : added_data[slice*GRAIN_BITS+:GRAIN_BITS];
   endfunction
 
   always @(posedge clk) begin
