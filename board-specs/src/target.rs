@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use crate::{Board, BoardError, Device, Picoseconds};
+use crate::{Area, Board, BoardError, Device, Picoseconds};
 
 pub const CLOCK_RANGE_MHZ: RangeInclusive<u32> = 1..=2000;
 
@@ -21,8 +21,12 @@ impl Target {
         Board::find(name_or_path).map(Self::new)
     }
 
-    pub fn new(board: Board) -> Self {
-        let device = Arc::new(Device::for_part(&board.part).unwrap_or_else(Device::arria10));
+    pub fn new(mut board: Board) -> Self {
+        let device = Arc::new(Device::for_part(&board.part).unwrap_or_else(|| {
+            // The shell is a share of another device, and may be larger than all of this one.
+            board.shell = Area::default();
+            Device::arria10()
+        }));
         Self { device, clock_mhz: board.clock_mhz, board: Arc::new(board) }
     }
 
@@ -41,7 +45,21 @@ impl Target {
     pub fn warning(&self) -> Option<String> {
         let Board { name, part, .. } = &*self.board;
         Device::for_part(part).is_none().then(|| {
-            format!("weir has no table for the device `{part}` of board `{name}`, and uses Arria 10's")
+            format!("weir has no table for the device `{part}` of board `{name}`, and uses Arria 10's, with no shell")
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_borrowed_device_has_no_shell() {
+        let own = Board::find("a10gx").unwrap();
+        let other = Target::new(Board { part: "1sx280hn2f43e2vg".into(), ..own.clone() });
+        assert_ne!(Target::new(own).board.shell, Area::default());
+        assert_eq!(other.board.shell, Area::default());
+        assert!(other.warning().is_some());
     }
 }

@@ -1,7 +1,8 @@
 //! Serves the explorer to this machine's browser, and to no other page in it.
 
 use std::io::{self, Read};
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::os::fd::OwnedFd;
 use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
@@ -55,6 +56,8 @@ impl Server {
     pub fn new(subject: Subject, port: u16) -> Result<Self> {
         let listen = || {
             let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
+            // Connections inherit this. Without it each reply's body waits 40 ms for its head to be acknowledged.
+            TcpStream::from(OwnedFd::from(listener.try_clone()?)).set_nodelay(true)?;
             let port = listener.local_addr()?.port();
             Ok((tiny_http::Server::from_listener(listener, None).map_err(io::Error::other)?, port))
         };
