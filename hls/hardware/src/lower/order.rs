@@ -203,7 +203,9 @@ impl Lowering<'_> {
             Some((id, link)) => link.receive.unwrap_or_else(|| {
                 let mut when = ALWAYS;
                 if let (LinkKind::Store(_), Some(level)) = (link.kind, level) {
-                    let confirm = self.needs_confirming(own, start, level);
+                    // Whether a `while` loop goes on may depend on this very store, by way of its cache.
+                    let is_last_known = self.is_counted(own) || !self.caches.contains_key(&value);
+                    let confirm = self.needs_confirming(own, start, if is_last_known { level } else { own });
                     self.graph.nodes[start].args[FLAG] = confirm;
                     // A cache answers every request, and a store unit only those to confirm.
                     if !self.caches.contains_key(&value) {
@@ -214,6 +216,10 @@ impl Lowering<'_> {
             }),
         };
         self.join(own, vec![end])
+    }
+
+    fn is_counted(&self, level: LevelId) -> bool {
+        self.graph.levels[level].source.is_some_and(|id| matches!(self.kernel.loops[id].exit, Exit::Count(_)))
     }
 
     /// To confirm a store ends its burst, so only the last before something waits is confirmed.
@@ -232,9 +238,8 @@ impl Lowering<'_> {
         for inner in self.between(own, level) {
             let data = &self.graph.levels[inner];
             // Whether a `while` loop goes on may depend on the very run that stores.
-            let is_counted =
-                data.source.is_some_and(|id| matches!(self.kernel.loops[id].exit, Exit::Count(_)));
-            if inner != own && !is_counted {
+
+            if inner != own && !self.is_counted(inner) {
                 break;
             }
             let again = self.hold(own, data.again);
