@@ -80,15 +80,16 @@ fn optimised(path: &Path) -> Result<(), Failed> {
 }
 
 fn full_rate(path: &Path) -> Result<(), Failed> {
-    within(path, anchor(&stem(path), "iterations").ok_or("it has no anchor")? * 6 / 5 + 2000)
+    within(path, "--literal", anchor(&stem(path), "iterations").ok_or("it has no anchor")? * 6 / 5 + 2000)
 }
 
 fn stated_rate(path: &Path) -> Result<(), Failed> {
-    within(path, comment(path, "cycles:").ok_or("it states no cycles")?.trim().parse()?)
+    let flags = comment(path, "built with:").unwrap_or("--literal".into());
+    within(path, &flags, comment(path, "cycles:").ok_or("it states no cycles")?.trim().parse()?)
 }
 
-fn within(path: &Path, bound: u64) -> Result<(), Failed> {
-    let (trial, design, wanted) = build(path, "--literal")?;
+fn within(path: &Path, flags: &str, bound: u64) -> Result<(), Failed> {
+    let (trial, design, wanted) = build(path, flags)?;
     let cycles = trial.check_rtl(&design, &wanted)?.cycles;
     assert!(cycles <= bound, "it takes {cycles} cycles, more than {bound}");
     Ok(verilog::lint(&design)?)

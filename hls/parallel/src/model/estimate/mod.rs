@@ -212,7 +212,11 @@ impl Walk<'_> {
 
         let width = f64::from(lanes.0[body.depth]);
         let (mut wait, mut culprit) = (0.0, Bound::Issue);
-        for tie in ties.iter().filter(|tie| !(tie.accumulates && width == 1.0)) {
+        // Lanes wait for each other through memory even where one iteration holds them all.
+        let binds = |tie: &&Tie| {
+            !ties.is_empty() || tie.access.is_some() && !tie.is_forwarded && tie.distance < width
+        };
+        for tie in body.ties.iter().filter(binds).filter(|tie| !(tie.accumulates && width == 1.0)) {
             let held = inner
                 .iter()
                 .enumerate()
