@@ -60,7 +60,8 @@ impl Fifo {
             }
         };
         let needed = |file: &RtlFile| file.module == module || file.module == "weir_tokens";
-        cell(module, &parameters, files().into_iter().filter(needed).collect(), area)
+        // Reversed, so that the FIFO's own file comes before that of the tokens.
+        Cell::fixed(files().into_iter().rev().filter(needed).collect(), &parameters, area)
     }
 }
 
@@ -72,7 +73,7 @@ pub fn reorder(width: u32, address_bits: u32, device: &Device) -> Cell {
         + device.lut_ram_area(1 << address_bits, 1)
         + storage(address_bits, width, device);
     let files = vec![fixed_rtl!("flow", "weir_reorder"), fixed_rtl!("flow", "weir_tokens")];
-    cell("weir_reorder", &[("WIDTH", width), ("ADDRESS_BITS", address_bits)], files, area)
+    Cell::fixed(files, &[("WIDTH", width), ("ADDRESS_BITS", address_bits)], area)
 }
 
 /// The module `weir_delay`.
@@ -83,12 +84,7 @@ pub fn delay(width: u32, cycles: u32, device: &Device) -> Cell {
         + storage(bits, width, device)
         + Area { ffs: output.into(), ..Area::default() };
     let parameters = [("WIDTH", width), ("CYCLES", cycles), ("ADDRESS_BITS", bits)];
-    cell("weir_delay", &parameters, vec![fixed_rtl!("flow", "weir_delay")], area)
-}
-
-fn cell(module: &str, parameters: &[(&'static str, u32)], files: Vec<RtlFile>, area: Area) -> Cell {
-    let parameters = parameters.iter().map(|&(name, value)| (name, value.into())).collect();
-    Cell { module: module.to_owned(), parameters, files, area }
+    Cell::fixed(vec![fixed_rtl!("flow", "weir_delay")], &parameters, area)
 }
 
 fn needs_block_ram(depth: u64, width: u32, device: &Device) -> bool {

@@ -43,12 +43,7 @@ impl SharedCache {
             ("ALIGN", align),
             ("INDEX_BITS", INDEX_BITS),
         ];
-        let cell = Cell {
-            module: "weir_shared_cache".to_owned(),
-            parameters: parameters.map(|(name, value)| (name, value.into())).to_vec(),
-            files: vec![fixed_rtl!("global", "weir_shared_cache")],
-            area,
-        };
+        let cell = Cell::fixed(vec![fixed_rtl!("global", "weir_shared_cache")], &parameters, area);
         let (pattern, streams, once) = (Pattern::Sequential, 1, false);
         let fill = LoadSpec {
             bytes: word,
