@@ -1,7 +1,7 @@
 CARGO ?= cargo
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 
-RUN_PACKAGES := clang-19 libllvm19 libclc-19 verilator g++ zlib1g-dev ocl-icd-opencl-dev
+RUN_PACKAGES := clang-19 libllvm19 libclc-19 verilator libmimalloc2.0 g++ zlib1g-dev ocl-icd-opencl-dev
 BUILD_PACKAGES := $(RUN_PACKAGES) llvm-19-dev libclang-19-dev libpolly-19-dev libzstd-dev cmake
 TEST_PACKAGES := $(BUILD_PACKAGES) iverilog yosys tcl pocl-opencl-icd python3-pyopencl flake8 mypy clinfo clang-format-19 shellcheck
 TEST_PACKAGES += chromium $(if $(shell command -v npm),,npm)

@@ -17,6 +17,8 @@ use crate::Cache;
 pub const VERILATOR: &str = "verilator";
 pub const CXX: &str = "clang++-19";
 
+/// Verilator is a third faster with it. Where it is not installed, the loader goes on without.
+const ALLOCATOR: &str = "libmimalloc.so.2";
 const VERILATOR_FLAGS: &str = "--cc --prefix Vtop --Mdir . -O3 --x-assign fast --x-initial unique --no-timing \
     --timescale 1ps/1ps --default-language 1364-2005 -Wno-fatal -Wno-lint -Wno-style --no-decoration \
     --output-split 20000 --output-split-cfuncs 1000";
@@ -119,7 +121,7 @@ impl Build {
     fn verilate(&self, scratch: &Path, files: &[RtlFile], top: &str) -> Result<(), BuildError> {
         let mut verilator = Command::new(VERILATOR);
         verilator.current_dir(scratch).args(VERILATOR_FLAGS.split_whitespace()).args(["--top-module", top]);
-        verilator.args(self.trace.then_some("--trace-fst"));
+        verilator.args(self.trace.then_some("--trace-fst")).env("LD_PRELOAD", ALLOCATOR);
         for file in files {
             let name = format!("{}.v", file.module);
             write(scratch, &name, &file.text)?;

@@ -11,3 +11,7 @@ mod sdk;
 mod supervisor;
 
 pub use supervisor::supervise;
+
+/// Compiling is mostly small allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -10,6 +10,10 @@ use weir_tests::campaign::{Depth, batches, run_batch, settings};
 use weir_tests::generate::{FIRST_MEMORY_SEED, finish, generate};
 use weir_tests::{Failure, csmith};
 
+/// Compiling is mostly small allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Compares random kernels on this CPU, in the interpreter after each stage, and in RTL.
 #[derive(Parser)]
 struct Arguments {
