@@ -40,7 +40,9 @@ fn soft_cells() -> String {
     let yosys = fs::canonicalize(weir_synth::YOSYS.find().expect("Yosys is installed")).unwrap();
     let folder = yosys.with_file_name("../share/yosys/ecp5");
     let arguments = ["-E", "-DNO_INCLUDES", "-o", "/dev/stdout", "cells_sim.v"];
-    String::from_utf8(tool(&folder, "iverilog", arguments).unwrap()).unwrap()
+    let text = String::from_utf8(tool(&folder, "iverilog", arguments).unwrap()).unwrap();
+    // Icarus has no tasks at elaboration.
+    text.replace("\t$error(", "\tinitial $error(")
 }
 
 /// The one-bit pins of a bus, highest first.
