@@ -4,14 +4,17 @@ use weir_boards::Area;
 use weir_ir::{Diagnostic, Span};
 use weir_report::Report;
 
-use crate::{Design, Loaded, Options, Workloads, build, optimise_within};
+use crate::{Design, Loaded, Options, Workloads, build, lower, normalise, parallelise};
 
 const MOST_TURNS: u32 = 64;
 /// More turns have to shrink a design at least to this share, or they are not the cure.
 const PROGRESS: f64 = 0.98;
-/// What is kept of an overspent resource, beyond taking off the excess. It is squared at each attempt.
-const FIRST_CUT: f64 = 0.85;
-const LAST_CUT: f64 = 0.05;
+/// What is kept of an overspent resource, beyond taking off the excess. It is cubed at each attempt.
+const FIRST_CUT: f64 = 0.95;
+const LAST_CUT: f64 = 0.01;
+const LAST_CUT_OF_LANES: f64 = 0.8;
+/// With more LUTs than this for each DSP, the DSPs do not count the lanes.
+const LUTS_PER_DSP: u64 = 2000;
 const NAMED_PARTS: usize = 5;
 
 type Resource = (&'static str, fn(&Area) -> u64);
@@ -22,25 +25,28 @@ const RESOURCES: [Resource; 4] = [
     ("DSPs", |area| area.dsps),
 ];
 
-pub fn fit(loaded: Loaded, options: &Options, workloads: Workloads) -> Result<Design, Diagnostic> {
+pub fn fit(mut loaded: Loaded, options: &Options, workloads: Workloads) -> Result<Design, Diagnostic> {
     let budget = weir_parallel::budget_area(&options.target, options.budget_percent);
+    let program = normalise(&mut loaded, &mut |_, _| {})?;
     let (mut options, mut room, mut cut) = (options.clone(), budget, FIRST_CUT);
+    let mut planned = parallelise(&program, &options, room);
     let (optimised, design) = loop {
-        let attempt = optimise_within(loaded.clone(), &options, room, &mut |_, _| {})
+        let (expected, is_as_written) = (planned.area, planned.program == program);
+        let attempt = lower(loaded.clone(), planned, &options.target, &mut |_, _| {})
             .and_then(|optimised| Ok((build(&optimised, &options, 1, workloads)?, optimised)));
         match attempt {
             // The optimiser plans by a rougher model than the report's.
             Ok((design, _)) if cut > LAST_CUT && overspends(&design.report, budget) => {
-                let reduced = |(_, of): Resource| {
-                    let share = of(&budget) as f64 / of(&design.report.area).max(1) as f64;
-                    if share < 1.0 { (of(&room) as f64 * share * cut) as u64 } else { of(&room) }
-                };
-                let [luts, ffs, rams, dsps] = RESOURCES.map(reduced);
-                (room, cut) = (Area { luts, ffs, rams, dsps }, cut * cut);
+                let rooms = smaller_rooms(room, expected, design.report.area, budget, cut);
+                let plans = rooms.into_iter().map(|room| (room, parallelise(&program, &options, room)));
+                (room, planned) =
+                    plans.min_by(|a, b| a.1.cycles.total_cmp(&b.1.cycles)).expect("there is a room");
+                cut = cut.powi(3);
+                continue;
             }
             Ok((design, _)) if scarcest(&design.report).1 <= 1.0 => return Ok(design),
-            Ok((design, optimised)) if options.literal => break (optimised, design),
-            Err(error) if options.literal || error.severity == weir_ir::Severity::Bug => return Err(error),
+            Ok((design, optimised)) if is_as_written => break (optimised, design),
+            Err(error) if is_as_written || error.severity == weir_ir::Severity::Bug => return Err(error),
             // What the optimiser spends is never the reason for a refusal.
             Ok(_) if options.budget_percent > 4 => {
                 options.budget_percent = options.budget_percent * 2 / 3;
@@ -48,6 +54,7 @@ pub fn fit(loaded: Loaded, options: &Options, workloads: Workloads) -> Result<De
             }
             _ => options.literal = true,
         }
+        planned = parallelise(&program, &options, room);
     };
 
     let (unshared, mut smallest) = (excess(&design.report), design.report);
@@ -70,6 +77,28 @@ pub fn fit(loaded: Loaded, options: &Options, workloads: Workloads) -> Result<De
         (smallest, turns) = (design.report, 2 * turns);
     }
     Err(refusal(&smallest))
+}
+
+/// Rooms that scale what the optimiser `expected` to spend by how far the `built` design is over its budget.
+/// Too much RAM may be due to the tiles, or to the banks and replicas that lanes need of them.
+fn smaller_rooms(room: Area, expected: Area, built: Area, budget: Area, cut: f64) -> Vec<Area> {
+    let shares = RESOURCES.map(|(_, of)| of(&budget) as f64 / of(&built).max(1) as f64);
+    let scaled = |shares: [f64; 4]| {
+        let [luts, ffs, rams, dsps] = std::array::from_fn(|index| {
+            let (of, share) = (RESOURCES[index].1, shares[index]);
+            if share < 1.0 { (of(&room).min(of(&expected)) as f64 * share * cut) as u64 } else { of(&room) }
+        });
+        Area { luts, ffs, rams, dsps }
+    };
+    let [luts, ffs, rams, dsps] = shares;
+    let lanes = rams.powi(2) * cut;
+    let by_lanes = if expected.dsps > expected.luts / LUTS_PER_DSP {
+        [luts, ffs, 1.0, dsps.min(lanes)]
+    } else {
+        [luts.min(lanes), ffs, 1.0, dsps]
+    };
+    let may_cut_lanes = rams < 1.0 && cut > LAST_CUT_OF_LANES;
+    [Some(scaled(shares)), may_cut_lanes.then(|| scaled(by_lanes))].into_iter().flatten().collect()
 }
 
 /// What the source itself asks for may exceed the budget.

@@ -11,6 +11,7 @@ use weir_hardware::Hardware;
 pub use weir_hardware::Workload;
 use weir_ir::{Diagnostic, Program};
 use weir_memory::Mapped;
+use weir_parallel::Parallelised;
 use weir_report::{Note, Report};
 use weir_rtl::RtlFile;
 use weir_rtl::manifest::Manifest;
@@ -91,27 +92,17 @@ pub struct Optimised {
     notes: Vec<Vec<Note>>,
 }
 
-/// The stages that work on the loop IR. `watch` is shown the program after each, with its name.
-pub fn optimise(
-    loaded: Loaded,
-    options: &Options,
-    watch: &mut dyn FnMut(&'static str, &Program),
-) -> Result<Optimised, Diagnostic> {
-    optimise_within(
-        loaded,
-        options,
-        weir_parallel::budget_area(&options.target, options.budget_percent),
-        watch,
-    )
+/// Is shown the program after each stage, with the stage's name.
+pub type Watch<'a> = &'a mut dyn FnMut(&'static str, &Program);
+
+/// The stages that work on the loop IR.
+pub fn optimise(mut loaded: Loaded, options: &Options, watch: Watch) -> Result<Optimised, Diagnostic> {
+    let program = normalise(&mut loaded, watch)?;
+    let room = weir_parallel::budget_area(&options.target, options.budget_percent);
+    lower(loaded, parallelise(&program, options, room), &options.target, watch)
 }
 
-fn optimise_within(
-    mut loaded: Loaded,
-    options: &Options,
-    room: Area,
-    watch: &mut dyn FnMut(&'static str, &Program),
-) -> Result<Optimised, Diagnostic> {
-    let target = &options.target;
+fn normalise(loaded: &mut Loaded, watch: Watch) -> Result<Program, Diagnostic> {
     let mut program = weir_opt::normalise(&loaded.program)?;
     program.kernels.iter().try_for_each(|kernel| limits::check(kernel, &program.files))?;
     loaded.warnings.extend(weir_opt::warnings(&program));
@@ -119,12 +110,26 @@ fn optimise_within(
 
     program = weir_parallel::obey_attributes(&program);
     watch("attributes", &program);
+    Ok(program)
+}
 
-    let mut notes = Vec::new();
-    if !options.literal {
-        (program, notes) = weir_parallel::parallelise_within(&program, target, options.budget_percent, room);
-        watch("parallelise", &program);
+fn parallelise(program: &Program, options: &Options, room: Area) -> Parallelised {
+    match options.literal {
+        true => {
+            Parallelised { program: program.clone(), notes: Vec::new(), cycles: 0.0, area: Area::default() }
+        }
+        false => weir_parallel::parallelise(program, &options.target, options.budget_percent, room),
     }
+}
+
+fn lower(
+    mut loaded: Loaded,
+    parallelised: Parallelised,
+    target: &Target,
+    watch: Watch,
+) -> Result<Optimised, Diagnostic> {
+    let Parallelised { mut program, notes, .. } = parallelised;
+    watch("parallelise", &program);
 
     program.kernels = program.kernels.iter().map(weir_opt::stream).collect();
     watch("stream", &program);

@@ -1,14 +1,14 @@
 //! The time and area that each node takes.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use cranelift_entity::SecondaryMap;
 use weir_boards::{Area, Device, Family, Logic, Picoseconds, Target, Timing};
-use weir_ir::{OpKind, Value};
+use weir_ir::{BigUint, OpKind, Value};
 use weir_rtl::Operator;
-use weir_rtl::arithmetic::{Arithmetic, accumulator, operator};
+use weir_rtl::arithmetic::{Arithmetic, accumulator, operator_with_constants};
 use weir_rtl::fifo::Fifo;
 
 use crate::gates;
@@ -34,7 +34,8 @@ pub enum Port {
     Operator(NodeId),
 }
 
-type Shape = (Arithmetic, Vec<u32>, u32);
+/// With the widths of the operands, those that are constants, and the width of the result.
+type Shape = (Arithmetic, Vec<u32>, Vec<Option<u64>>, u32);
 
 /// Designs each operator once.
 pub struct Operators<'t> {
@@ -55,16 +56,29 @@ impl<'t> Operators<'t> {
             Kind::MultiplyAdd => Arithmetic::MultiplyAdd,
             _ => return None,
         };
-        let widths = node.args.iter().map(|&arg| graph.nodes[arg].width).collect();
-        let design =
-            |(arithmetic, widths, width): &Shape| Rc::new(operator(arithmetic, widths, *width, self.target));
-        Some(
+        let design = |constants| {
+            let widths = node.args.iter().map(|&arg| graph.nodes[arg].width).collect();
+            let build = |(arithmetic, widths, constants, width): &Shape| {
+                Rc::new(operator_with_constants(arithmetic, widths, constants, *width, self.target))
+            };
             self.known
                 .borrow_mut()
-                .entry((arithmetic, widths, node.width))
-                .or_insert_with_key(design)
-                .clone(),
-        )
+                .entry((arithmetic, widths, constants, node.width))
+                .or_insert_with_key(build)
+                .clone()
+        };
+        let general = design(Vec::new());
+        let constant = |&arg: &NodeId| match &graph.nodes[arg].kind {
+            Kind::Pure(OpKind::Const(bits)) => u64::try_from(bits).ok(),
+            _ => None,
+        };
+        let constants: Vec<_> = node.args.iter().map(constant).collect();
+        let is_float = matches!(arithmetic, Arithmetic::Float(_) | Arithmetic::MultiplyAdd);
+        if !is_float || general.cell.area.dsps == 0 || constants.iter().all(Option::is_none) {
+            return Some(general);
+        }
+        // Only the general one can be shared, so a constant has to save multipliers.
+        Some(design(constants)).filter(|own| own.cell.area.dsps < general.cell.area.dsps).or(Some(general))
     }
 
     /// Of a pure node, taken alone.
@@ -78,7 +92,9 @@ impl<'t> Operators<'t> {
             Kind::Pure(OpKind::Select) => Logic::Mux { inputs: 2 },
             Kind::Pure(OpKind::Table(ref entries)) => {
                 let address_bits = entries.len().next_power_of_two().ilog2();
-                Logic::Table { address_bits: address_bits.min(graph.nodes[node.args[0]].width) }
+                let logic = Logic::Table { address_bits: address_bits.min(graph.nodes[node.args[0]].width) };
+                let area = self.target.device.logic(logic, columns(entries, node.width)).area;
+                return Cost { area, ..self.target.device.logic(logic, node.width).into() };
             }
             Kind::Pure(OpKind::Register) => {
                 let timing = Timing { latency: 1, ..Timing::default() };
@@ -100,6 +116,12 @@ impl From<Picoseconds> for Cost {
     fn from(input: Picoseconds) -> Self {
         Self { timing: Timing { input, ..Timing::default() }, ..Self::default() }
     }
+}
+
+/// The bits of a table's word that are neither always 0 nor the same as another.
+fn columns(entries: &[BigUint], width: u32) -> u32 {
+    let column = |bit: u32| entries.iter().map(|entry| entry.bit(bit.into())).collect::<Vec<_>>();
+    (0..width).map(column).filter(|column| column.contains(&true)).collect::<HashSet<_>>().len() as u32
 }
 
 pub fn registers(bits: u32) -> Area {

@@ -155,6 +155,8 @@ pub struct Link {
     pub kind: LinkKind,
     pub send: Option<NodeId>,
     pub receive: Option<NodeId>,
+    /// A load forgets what it fetched in each iteration of this level.
+    pub refreshed_in: Option<LevelId>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -223,7 +225,7 @@ impl Graph {
     }
 
     pub fn link(&mut self, kind: LinkKind) -> LinkId {
-        self.links.push(Link { kind, send: None, receive: None })
+        self.links.push(Link { kind, send: None, receive: None, refreshed_in: None })
     }
 
     pub fn send(&mut self, level: LevelId, link: LinkId, args: &[NodeId], span: Span) -> NodeId {

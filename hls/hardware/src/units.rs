@@ -8,7 +8,7 @@ use weir_rtl::global::{LoadSpec, Pattern, Reuse, SharedCache, StoreSpec, Unit, l
 
 use crate::Input;
 use crate::cluster::Clusters;
-use crate::graph::{ALWAYS, Graph, LinkId, LinkKind, ROOT};
+use crate::graph::{ALWAYS, Graph, LevelId, LinkId, LinkKind, ROOT};
 use crate::lower::FLAG;
 
 /// Reuse from further back than this is beyond any unit's cache.
@@ -31,12 +31,16 @@ pub fn choose(
             continue;
         };
         let (level, args) = (graph.level_of(send), &graph.nodes[send].args);
-        let loops: Vec<_> =
-            graph.ancestry(level).into_iter().filter_map(|level| graph.levels[level].source).collect();
+        let loops_inside = |outer: Option<LevelId>| -> Vec<_> {
+            let levels = graph.ancestry(level).into_iter().take_while(|&level| Some(level) != outer);
+            let loops = levels.filter_map(|level| graph.levels[level].source);
+            loops.filter(|&id| analysis.trips(id).at_most != Some(1)).collect()
+        };
+        let (loops, remembered) = (loops_inside(None), loops_inside(link.refreshed_in));
         let (align, once) = (analysis.alignment(access), level == ROOT);
         let (pattern, streams) = (pattern(analysis, access, &loops), graph.levels[level].interleaving.runs);
         let unit = if link.kind == LinkKind::Load(access) {
-            let (bytes, reuse) = (input.kernel.width(access) / 8, reuse(analysis, access, &loops));
+            let (bytes, reuse) = (input.kernel.width(access) / 8, reuse(analysis, access, &remembered));
             let awaited = has_channels
                 || clusters.of[send].is_some_and(|home| clusters.all[home].is_elastic)
                 || graph.ancestry(level).into_iter().any(|level| graph.levels[level].is_interleaved());

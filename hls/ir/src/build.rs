@@ -1,8 +1,15 @@
 //! Appends operations to a body.
 
-use num_bigint::BigUint;
+use num_bigint::{BigInt, BigUint};
 
-use crate::{Binary, Compare, Kernel, NoWrap, Op, OpKind, Sign, Span, Stmt, Value};
+use crate::{
+    Binary, Carried, Compare, Exit, Kernel, Loop, LoopId, LoopPragmas, NoWrap, Op, OpKind, Sign, Span, Stmt,
+    Value,
+};
+
+pub fn ones(width: u32) -> BigUint {
+    (BigUint::from(1u8) << width) - 1u8
+}
 
 /// Adds to the kernel's tables and collects statements, which the caller then puts in a body.
 pub struct Builder<'k> {
@@ -38,8 +45,7 @@ impl<'k> Builder<'k> {
     }
 
     pub fn constant(&mut self, bits: impl Into<BigUint>, width: u32) -> Value {
-        let mask = (BigUint::from(1u8) << width) - 1u8;
-        self.op(OpKind::Const(bits.into() & mask), &[], width)
+        self.op(OpKind::Const(bits.into() & ones(width)), &[], width)
     }
 
     pub fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
@@ -77,5 +83,80 @@ impl<'k> Builder<'k> {
         } else {
             self.extract(a, 0, width)
         }
+    }
+
+    pub fn number(&mut self, number: i128, width: u32) -> Value {
+        self.constant((BigInt::from(number) & BigInt::from(ones(width))).into_parts().1, width)
+    }
+
+    pub fn and(&mut self, a: Value, b: Value) -> Value {
+        self.binary(Binary::And, a, b)
+    }
+
+    /// Whether each value has its level.
+    pub fn all_of(&mut self, literals: &[(Value, bool)]) -> Value {
+        literals.iter().fold(self.number(1, 1), |all, &(value, level)| {
+            let holds = if level { value } else { self.not(value) };
+            self.and(all, holds)
+        })
+    }
+
+    /// Of two unsigned numbers.
+    pub fn least(&mut self, a: Value, b: Value) -> Value {
+        let is_less = self.compare(Compare::Less(Sign::Unsigned), a, b);
+        self.select(is_less, a, b)
+    }
+
+    pub fn times(&mut self, a: Value, b: Value) -> Value {
+        self.op(OpKind::Multiply(Sign::Unsigned), &[a, b], self.width(a))
+    }
+
+    pub fn with_number(&mut self, op: Binary, a: Value, number: i128) -> Value {
+        let is_shift = matches!(op, Binary::ShiftLeft | Binary::ShiftRight(_));
+        let b = self.number(number, if is_shift { u32::BITS } else { self.width(a) });
+        self.binary(op, a, b)
+    }
+
+    pub fn compare_to(&mut self, op: Compare, a: Value, number: i128) -> Value {
+        let b = self.number(number, self.width(a));
+        self.compare(op, a, b)
+    }
+
+    /// Appends `old` as another name for `new`, so that its uses need not change.
+    pub fn redefine(&mut self, old: Value, new: Value) {
+        let op = &mut self.kernel.ops[old];
+        (op.kind, op.args, op.no_wrap) = (OpKind::Extract { low: 0 }, [new][..].into(), NoWrap::default());
+        self.body.push(Stmt::Op(old));
+    }
+
+    /// Whether a loop has an iteration.
+    pub fn runs(&mut self, id: LoopId) -> Value {
+        let Loop { guard, exit, .. } = self.kernel.loops[id];
+        let Exit::Count(count) = exit else { return guard };
+        let some = self.compare_to(Compare::NotEqual, count, 0);
+        self.and(guard, some)
+    }
+
+    /// A carried value that so far keeps `init`.
+    pub fn carried(&mut self, init: Value) -> Carried {
+        let [current, result] = [(); 2].map(|()| self.loop_value(self.width(init)));
+        Carried { current, init, next: current, result }
+    }
+
+    /// What `fill` appends, as a body of its own.
+    pub fn nested<T>(&mut self, fill: impl FnOnce(&mut Self) -> T) -> (Vec<Stmt>, T) {
+        let outside = std::mem::take(&mut self.body);
+        let made = fill(self);
+        (std::mem::replace(&mut self.body, outside), made)
+    }
+
+    /// Appends a loop that has no guard.
+    pub fn plain_loop(&mut self, counter: Value, exit: Exit, body: Vec<Stmt>) -> LoopId {
+        let (span, guard, pragmas) = (self.span, self.number(1, 1), LoopPragmas::default());
+        let (carried, fresh) = Default::default();
+        let it = Loop { span, guard, counter, exit, carried, body, fresh, parallel: false, pragmas };
+        let id = self.kernel.loops.push(it);
+        self.body.push(Stmt::Loop(id));
+        id
     }
 }

@@ -1,10 +1,9 @@
 //! Programs and their kernels.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use num_bigint::BigUint;
 use serde::{Deserialize, Serialize};
 
-use crate::{Loop, LoopId, Memory, MemoryId, Op, OpKind, Span, Stmt, Value};
+use crate::{Loop, LoopId, Memory, MemoryId, Op, Span, Stmt, Value};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Program {
@@ -139,36 +138,5 @@ impl Kernel {
     /// Those that the user gives.
     pub fn source_params(&self) -> &[Param] {
         &self.params[..self.params.len().saturating_sub(self.attributes.takes_variables.into())]
-    }
-
-    pub fn width(&self, value: Value) -> u32 {
-        self.ops[value].width
-    }
-
-    pub fn constant(&self, value: Value) -> Option<&BigUint> {
-        match &self.ops[value].kind {
-            OpKind::Const(bits) => Some(bits),
-            _ => None,
-        }
-    }
-
-    /// A loop's body, or the kernel's own.
-    pub fn body_of(&self, id: Option<LoopId>) -> &[Stmt] {
-        id.map_or(&self.body, |id| &self.loops[id].body)
-    }
-
-    /// Visits every statement in program order with the loop around it, a loop before its body.
-    pub fn walk(&self, mut visit: impl FnMut(Stmt, Option<LoopId>)) {
-        self.walk_within(None, &mut visit);
-    }
-
-    /// As [`Kernel::walk`], for the statements inside one loop.
-    pub fn walk_within(&self, id: Option<LoopId>, visit: &mut impl FnMut(Stmt, Option<LoopId>)) {
-        for &stmt in self.body_of(id) {
-            visit(stmt, id);
-            if let Stmt::Loop(inner) = stmt {
-                self.walk_within(Some(inner), visit);
-            }
-        }
     }
 }

@@ -9,10 +9,11 @@ mod kernel;
 mod loops;
 mod memory;
 mod op;
+mod queries;
 mod text;
 mod verify;
 
-pub use build::Builder;
+pub use build::{Builder, ones};
 pub use channels::check_channel_ends;
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use diagnostic::{Diagnostic, Position, Severity, Span};

@@ -69,6 +69,14 @@ pub struct LoopPragmas {
     pub distinct_buffers: bool,
 }
 
+impl LoopPragmas {
+    /// Whether the source says how the loop is to be built.
+    pub fn is_tuned(&self) -> bool {
+        let limits = [self.ii, self.coalesce, self.max_concurrency, self.max_interleaving];
+        self.unroll.is_some() || self.no_pipelining || limits.iter().any(Option::is_some)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Unroll {
     Full,

@@ -11,8 +11,9 @@ use crate::address::addresses;
 use crate::algebra::{Algebra, Expr};
 use crate::attributes::Constraints;
 use crate::copies::{self, Copies};
-use crate::profile::{BodyId, Profile, inner_loops};
-use crate::stages::{is_store, on_chip};
+use crate::profile::{BodyId, Profile};
+
+use crate::sequence::Waits;
 
 pub struct Array<'a> {
     pub id: MemoryId,
@@ -23,6 +24,8 @@ pub struct Array<'a> {
     pub bodies: Vec<Body>,
     /// As this array's own dependences leave them, and as those of the whole kernel do.
     overlaps: Vec<Vec<[Overlap; 2]>>,
+    /// Of [`Array::uses`], unless they stand in one body.
+    pub waits: Option<Waits>,
     pub fresh_in: Option<LoopId>,
     pub copies: Vec<Copies>,
     /// The iterations of the kernel's busiest body.
@@ -82,7 +85,7 @@ impl<'a> Context<'a> {
         let mut fresh_in = SecondaryMap::new();
         kernel.walk(|stmt, _| match stmt {
             Stmt::Op(value) => {
-                if let Some(id) = on_chip(kernel, value) {
+                if let Some(id) = kernel.memory_of(value) {
                     accesses.entry(id).or_default().push(value);
                 }
             }
@@ -101,7 +104,7 @@ impl<'a> Context<'a> {
                 let bytes = self.analysis.bytes(access);
                 let lane_bytes = bytes / u64::from(kernel.width(kernel.ops[access].args[0]));
                 let body = ids.iter().position(|&id| id == body_of(access)).unwrap_or(0);
-                let (writes, stage) = (is_store(kernel, access), self.stages[access]);
+                let (writes, stage) = (kernel.is_store(access), self.stages[access]);
                 Use { access, writes, bytes, lane_bytes, address, stage, body }
             };
             let uses = accesses.iter().zip(addresses(algebra, &accesses, memory.bytes)).map(to_use).collect();
@@ -110,7 +113,7 @@ impl<'a> Context<'a> {
                 id,
                 runs: profile.runs(id),
                 least_ii: profile.least_ii(id),
-                is_innermost: id.is_some() && inner_loops(self.analysis, id).next().is_none(),
+                is_innermost: id.is_some() && self.analysis.kernel.children(id).next().is_none(),
             };
             Ok(Array {
                 id,
@@ -119,6 +122,8 @@ impl<'a> Context<'a> {
                 uses,
                 bodies: ids.iter().map(body).collect(),
                 overlaps: ids.iter().map(|&a| ids.iter().map(|&b| overlap(a, b)).collect()).collect(),
+                waits: (ids.len() > 1)
+                    .then(|| Waits::new(self.analysis, self.dependences, &accesses, fresh_in[id])),
                 fresh_in: fresh_in[id],
                 copies: copies::choices(memory, fresh_in[id], self.analysis, &profile, self.target),
                 hottest: profile.hottest,
@@ -155,7 +160,7 @@ impl<'a> Order<'a> {
         let body = |value: Value| analysis.nesting.of_value[value];
         let immediate = dependences.iter().filter(|dependence| dependence.distance <= 1);
         let entries = |d: &Dependence| {
-            [on_chip(analysis.kernel, d.to), None]
+            [analysis.kernel.memory_of(d.to), None]
                 .map(|through| (body(d.from), body(d.to), d.carrier, through))
         };
         Self { analysis, waits: immediate.flat_map(entries).collect() }

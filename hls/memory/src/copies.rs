@@ -4,8 +4,7 @@ use weir_analysis::Analysis;
 use weir_boards::Target;
 use weir_ir::{LoopId, Memory, OpKind, Stmt};
 
-use crate::profile::{Profile, inner_loops};
-use crate::stages::on_chip;
+use crate::profile::Profile;
 
 const MOST_COPIES: u64 = 256;
 /// Guesses, in cycles: through a body, into and out of an inner loop, and round a recurrence that
@@ -59,11 +58,11 @@ fn interval_and_lifetime(id: LoopId, analysis: &Analysis, profile: &Profile, tar
     let mut waits_for_memory = false;
     kernel.walk_within(Some(id), &mut |stmt, _| {
         waits_for_memory |= matches!(stmt, Stmt::Op(value)
-            if matches!(kernel.ops[value].kind, OpKind::Load(_)) && on_chip(kernel, value).is_none());
+            if matches!(kernel.ops[value].kind, OpKind::Load(_)) && kernel.memory_of(value).is_none());
     });
     let memory_latency = if waits_for_memory { target.board.memory.banks[0].latency } else { 0 };
     let (mut interval, mut lifetime) = (1f64, BODY_LATENCY + f64::from(memory_latency));
-    for inner in inner_loops(analysis, Some(id)) {
+    for inner in analysis.kernel.children(Some(id)) {
         let cycles = busy_cycles(inner, analysis, profile);
         interval = interval.max(cycles);
         // Only other iterations, each with its copy, can fill the slots that a recurrence leaves.
@@ -74,7 +73,7 @@ fn interval_and_lifetime(id: LoopId, analysis: &Analysis, profile: &Profile, tar
 }
 
 fn busy_cycles(id: LoopId, analysis: &Analysis, profile: &Profile) -> f64 {
-    let inner = inner_loops(analysis, Some(id)).map(|inner| busy_cycles(inner, analysis, profile));
+    let inner = analysis.kernel.children(Some(id)).map(|inner| busy_cycles(inner, analysis, profile));
     profile.likely_trips(analysis, id) * inner.fold(f64::from(profile.least_ii(Some(id))), f64::max)
 }
 

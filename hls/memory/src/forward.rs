@@ -11,8 +11,6 @@ use weir_ir::{
 use weir_opt::{rewrite_bodies, substitute};
 use weir_rtl::ram::{Style, delays};
 
-use crate::stages::{is_store, on_chip};
-
 /// Beyond this many stores in flight, the comparators cost more than they gain.
 const MOST_SOURCES: u64 = 24;
 
@@ -25,8 +23,6 @@ pub struct Forwarding {
     /// Each store with how many iterations ago it was made, oldest first.
     sources: Vec<(Value, u64)>,
     carrier: LoopId,
-    /// Older stores than this come through the RAM.
-    window: u64,
 }
 
 pub fn find(analysis: &Analysis, dependences: &[Dependence], target: &Target) -> Vec<Forwarding> {
@@ -42,11 +38,11 @@ pub fn find(analysis: &Analysis, dependences: &[Dependence], target: &Target) ->
     for &Dependence { from, to, carrier, distance } in dependences {
         let body = analysis.nesting.of_value[to];
         let within = analysis.nesting.of_value[from] == body && (carrier.is_none() || carrier == body);
-        let one_memory = on_chip(kernel, to).is_some() && on_chip(kernel, to) == on_chip(kernel, from);
-        if !within || !one_memory || outer.contains(&body) || is_store(kernel, from) == is_store(kernel, to) {
+        let one_memory = kernel.memory_of(to).is_some() && kernel.memory_of(to) == kernel.memory_of(from);
+        if !within || !one_memory || outer.contains(&body) || kernel.is_store(from) == kernel.is_store(to) {
             continue;
         }
-        let (load, store) = if is_store(kernel, to) { (from, to) } else { (to, from) };
+        let (load, store) = if kernel.is_store(to) { (from, to) } else { (to, from) };
         let lower = |least: &mut u64| *least = distance.min(*least);
         if carrier.is_some() {
             lower(nearest_carried.entry(load).or_insert(distance));
@@ -56,7 +52,7 @@ pub fn find(analysis: &Analysis, dependences: &[Dependence], target: &Target) ->
         }
     }
     let forwarding = |(load, stores): (Value, BTreeMap<Value, u64>)| {
-        let memory = on_chip(kernel, load)?;
+        let memory = kernel.memory_of(load)?;
         let window = window(&kernel.memories[memory], wide.contains(&memory), target);
         let window = window.div_ceil(stores.len().min(2) as u64);
         let ages = |(&store, &least): (&Value, &u64)| (least..=window).map(move |age| (store, age));
@@ -65,7 +61,7 @@ pub fn find(analysis: &Analysis, dependences: &[Dependence], target: &Target) ->
         let useful =
             *nearest_carried.get(&load)? <= window && (1..=MOST_SOURCES).contains(&(sources.len() as u64));
         (useful && sources.iter().all(|&(store, _)| all_or_nothing(analysis, store, load)))
-            .then_some(Forwarding { load, sources, carrier: analysis.nesting.of_value[load]?, window })
+            .then_some(Forwarding { load, sources, carrier: analysis.nesting.of_value[load]? })
     };
     stores_before.into_iter().filter_map(forwarding).collect()
 }
@@ -76,9 +72,9 @@ pub fn wide_memories(analysis: &Analysis) -> HashSet<MemoryId> {
     let (mut wide, mut sizes, mut seen) = (HashSet::new(), HashMap::new(), HashSet::new());
     kernel.walk(|stmt, around| {
         let Stmt::Op(access) = stmt else { return };
-        let Some(id) = on_chip(kernel, access) else { return };
+        let Some(id) = kernel.memory_of(access) else { return };
         let (bytes, asked) = (analysis.bytes(access), &kernel.memories[id].attributes);
-        let is_alone = seen.insert((id, around, is_store(kernel, access)));
+        let is_alone = seen.insert((id, around, kernel.is_store(access)));
         if *sizes.entry(id).or_insert(bytes) != bytes || !is_alone || *asked != MemoryAttributes::default() {
             wide.insert(id);
         }
@@ -109,11 +105,13 @@ pub fn apply(kernel: &mut Kernel, forwardings: &[Forwarding], dependences: &mut 
     let by_load: HashMap<_, _> = forwardings.iter().map(|forwarding| (forwarding.load, forwarding)).collect();
     dependences.retain_mut(|dependence| {
         let Some(forwarding) = by_load.get(&dependence.to) else { return true };
-        if !forwarding.sources.iter().any(|&(store, _)| store == dependence.from) {
+        let Some(&(_, oldest)) = forwarding.sources.iter().find(|&&(store, _)| store == dependence.from)
+        else {
             return true;
-        }
+        };
+        // Older stores come through the RAM.
         if dependence.carrier == Some(forwarding.carrier) {
-            dependence.distance = dependence.distance.max(forwarding.window + 1);
+            dependence.distance = dependence.distance.max(oldest + 1);
         }
         dependence.carrier.is_some()
     });
@@ -144,7 +142,7 @@ pub fn index(b: &mut Builder, load: Value) -> Value {
 }
 
 fn index_at(b: &mut Builder, load: Value, address: Value) -> Value {
-    let bytes = on_chip(b.kernel, load).map_or(1, |memory| b.kernel.memories[memory].bytes);
+    let bytes = b.kernel.memory_of(load).map_or(1, |memory| b.kernel.memories[memory].bytes);
     let (low, high) = ((b.width(load) / 8).ilog2(), bytes.next_power_of_two().ilog2());
     let address = b.resize(address, Sign::Unsigned, high.max(low + 1));
     b.extract(address, low, b.width(address) - low)

@@ -28,6 +28,7 @@ mod report;
 mod rewrite;
 mod rings;
 mod search;
+mod sequence;
 mod spacing;
 mod stages;
 #[cfg(test)]

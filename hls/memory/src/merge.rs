@@ -8,8 +8,6 @@ use weir_ir::{
 };
 use weir_opt::rewrite_bodies;
 
-use crate::stages::on_chip;
-
 const ADDRESS_BITS: u32 = 64;
 
 /// Each `unit` bytes of an array lie `start` bytes into a row of `stride` bytes of `host`.
@@ -53,7 +51,7 @@ pub fn merge(kernel: &mut Kernel) -> Vec<(MemoryId, String)> {
     }
     rewrite_bodies(kernel, |b, stmt| {
         if let Stmt::Op(access) = stmt
-            && let Some(&home) = on_chip(b.kernel, access).and_then(|id| homes.get(&id))
+            && let Some(&home) = b.kernel.memory_of(access).and_then(|id| homes.get(&id))
         {
             relocate(b, access, home);
         }
@@ -69,7 +67,7 @@ fn groups(kernel: &Kernel) -> Vec<((String, bool), Vec<Member>)> {
     kernel.walk(|stmt, _| match stmt {
         Stmt::Loop(id) => holders.extend(kernel.loops[id].fresh.iter().map(|&memory| (memory, id))),
         Stmt::Op(access) => {
-            let Some(id) = on_chip(kernel, access) else { return };
+            let Some(id) = kernel.memory_of(access) else { return };
             let unit = kernel.memories[id].element_bytes.next_power_of_two();
             let member = members.entry(id).or_insert(Member { id, unit, stays_within: true });
             let bytes = analysis.bytes(access).next_power_of_two();

@@ -9,7 +9,7 @@ use crate::array::{Array, Context};
 use crate::attributes::spell;
 use crate::choose::{self, Resources};
 use crate::search::{self, Goal, Scored, Search};
-use crate::stages::{on_chip, sort_into_stages};
+use crate::stages::sort_into_stages;
 use crate::wiring::Wiring;
 use crate::{forward, merge, report, rings, spacing};
 
@@ -52,7 +52,7 @@ impl Prepared {
         let waits = "an update too slow to forward waits, only while its address is in flight, at the read";
         for (load, text) in forwarded.chain(spacings.iter().map(|spacing| (spacing.first_load(), waits))) {
             let note = format!("{text} on line {}", kernel.ops[load].span.line);
-            if let Some(memory) = on_chip(&kernel, load).filter(|&memory| !notes[memory].contains(&note)) {
+            if let Some(memory) = kernel.memory_of(load).filter(|&memory| !notes[memory].contains(&note)) {
                 notes[memory].push(note);
             }
         }

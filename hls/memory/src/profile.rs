@@ -5,8 +5,6 @@ use std::collections::HashMap;
 use weir_analysis::{Analysis, Dependence};
 use weir_ir::{LoopId, Stmt, Value};
 
-use crate::stages::on_chip;
-
 /// A loop's body, or the kernel's own.
 pub type BodyId = Option<LoopId>;
 
@@ -26,11 +24,6 @@ pub struct Profile {
     pub hottest: f64,
 }
 
-pub fn inner_loops<'a>(analysis: &'a Analysis, body: BodyId) -> impl Iterator<Item = LoopId> + 'a {
-    let stmts = analysis.kernel.body_of(body).iter();
-    stmts.filter_map(|&stmt| if let Stmt::Loop(id) = stmt { Some(id) } else { None })
-}
-
 impl Profile {
     pub fn new(analysis: &Analysis, dependences: &[Dependence], spaced_loops: &[LoopId]) -> Self {
         let (least_ii, spaced_loops) = (chain_bounds(analysis, dependences), spaced_loops.to_vec());
@@ -44,7 +37,7 @@ impl Profile {
     pub fn likely_trips(&self, analysis: &Analysis, id: LoopId) -> f64 {
         let trips = analysis.trips(id);
         let bound = trips.at_most.filter(|&most| most <= BELIEVABLE_TRIPS);
-        let is_outer = inner_loops(analysis, Some(id)).any(|inner| !self.spaced_loops.contains(&inner));
+        let is_outer = analysis.kernel.children(Some(id)).any(|inner| !self.spaced_loops.contains(&inner));
         let usual = if is_outer { USUAL_OUTER_TRIPS } else { USUAL_TRIPS };
         self.sure_trips(analysis, id).or(bound).unwrap_or(usual).max(1) as f64
     }
@@ -68,7 +61,7 @@ impl Profile {
         self.hottest = self.hottest.max(runs);
         let asked = body.and_then(|id| analysis.kernel.loops[id].pragmas.ii);
         let mut least = self.least_ii.get(&body).copied().unwrap_or(1).max(asked.unwrap_or(1));
-        for id in inner_loops(analysis, body) {
+        for id in analysis.kernel.children(body) {
             self.visit(analysis, Some(id), runs * self.likely_trips(analysis, id));
             let trips = self.sure_trips(analysis, id).unwrap_or(FEWEST_TRIPS);
             let cycles = trips.saturating_mul(self.least_ii(Some(id)).into());
@@ -83,9 +76,9 @@ fn chain_bounds(analysis: &Analysis, dependences: &[Dependence]) -> HashMap<Body
     let kernel = analysis.kernel;
     let body = |value: Value| analysis.nesting.of_value[value];
     let local = dependences.iter().filter(|dependence| {
-        let memory = on_chip(kernel, dependence.from);
+        let memory = kernel.memory_of(dependence.from);
         memory.is_some()
-            && memory == on_chip(kernel, dependence.to)
+            && memory == kernel.memory_of(dependence.to)
             && body(dependence.from) == body(dependence.to)
     });
     let mut later: HashMap<Value, Vec<Value>> = HashMap::new();

@@ -116,11 +116,20 @@ impl Reporter<'_> {
     fn between_bodies(&self) -> Vec<Collision> {
         let wiring = self.wiring;
         let mut bundles_by_pair: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-        for bank in &wiring.banks {
-            for &(a, b, port) in &bank.allocation.contended {
-                let seats = bank.seats.iter().filter(|seat| seat.port == port).map(|seat| seat.bundle);
-                let theirs = seats.filter(|&bundle| [a, b].contains(&wiring.request_of(bundle).body));
-                bundles_by_pair.entry((a, b)).or_default().extend(theirs);
+        let Some(waits) = &wiring.array.waits else { return Vec::new() };
+        let body = |bundle: usize| wiring.request_of(bundle).body;
+        let seating = |bank: &Bank| bank.seats.iter().map(|seat| (seat.bundle, seat.port)).collect();
+        for seats in wiring.banks.iter().map(seating).collect::<BTreeSet<Vec<_>>>() {
+            let sequence = waits.among(&seats.iter().flat_map(|seat| wiring.uses_of(seat.0)).collect());
+            let are_apart = |a, b| {
+                let copies = wiring.scored.plan.copies;
+                wiring.uses_of(a).any(|x| wiring.uses_of(b).any(|y| sequence.holds_apart(x, y, copies)))
+            };
+            for &(a, port) in &seats {
+                let sharers = seats.iter().filter(|&&(b, other)| other == port && body(a) < body(b));
+                for &(b, _) in sharers.filter(|&&(b, _)| !are_apart(a, b)) {
+                    bundles_by_pair.entry((body(a), body(b))).or_default().extend([a, b]);
+                }
             }
         }
         let collision = |bundles: BTreeSet<usize>| {

@@ -133,7 +133,7 @@ impl<'a> Banked<'a> {
             let bundle = &traffic.bundles[index];
             let accesses: Vec<_> = self.wiring.uses_of(index).map(|index| array.uses[index].access).collect();
             w.b.span = w.b.kernel.ops[accesses[0]].span;
-            let volatile = accesses.iter().any(|&access| is_volatile(w.b.kernel, access));
+            let volatile = accesses.iter().any(|&access| w.b.kernel.is_volatile(access));
             let starts = || bundle.route.starts.iter().copied().zip(bundle.requests.iter().copied());
             let commands =
                 starts().map(|(start, request)| (start, self.command(w, request, &lanes))).collect();
@@ -260,10 +260,6 @@ impl<'a> Banked<'a> {
         };
         self.ids.iter().map(memory).collect()
     }
-}
-
-fn is_volatile(kernel: &Kernel, value: Value) -> bool {
-    kernel.ops[value].kind.access().is_some_and(|access| access.order == Order::Volatile)
 }
 
 /// An operation of the old kernel, or one of the bundles that have replaced it.

@@ -14,7 +14,6 @@ use weir_opt::masked;
 use weir_rtl::arithmetic::{Arithmetic, operator};
 
 use crate::forward::{self, History};
-use crate::stages::{is_store, on_chip};
 
 /// With fewer places to update, nearly every iteration would wait.
 const FEWEST_PLACES: u64 = 8;
@@ -56,8 +55,8 @@ pub fn find(analysis: &Analysis, dependences: &[Dependence], target: &Target) ->
         }
         partners.entry(from).or_default().insert(to);
         partners.entry(to).or_default().insert(from);
-        if is_store(kernel, from) && matches!(kernel.ops[to].kind, OpKind::Load(_)) && distance == 1 {
-            candidates.extend(carrier.zip(on_chip(kernel, to)).map(|(id, memory)| (id, memory, to, from)));
+        if kernel.is_store(from) && matches!(kernel.ops[to].kind, OpKind::Load(_)) && distance == 1 {
+            candidates.extend(carrier.zip(kernel.memory_of(to)).map(|(id, memory)| (id, memory, to, from)));
         }
     }
     let wide = forward::wide_memories(analysis);
@@ -68,7 +67,7 @@ pub fn find(analysis: &Analysis, dependences: &[Dependence], target: &Target) ->
         let is_scattered = address.atoms().any(|atom| analysis.varies_in(atom, carrier))
             && declared.bytes >= FEWEST_PLACES * analysis.bytes(load);
         let in_place = address == analysis.address(store) && forward::all_or_nothing(analysis, store, load);
-        if !is_alone || !is_scattered || !in_place || on_chip(kernel, store) != Some(memory) {
+        if !is_alone || !is_scattered || !in_place || kernel.memory_of(store) != Some(memory) {
             continue;
         }
         let Some((ops, cycles)) = follow(kernel, carrier, load, store, target) else { continue };

@@ -4,18 +4,7 @@
 use std::collections::HashMap;
 
 use weir_analysis::Dependence;
-use weir_ir::{Access, Kernel, MemoryId, OpKind, Order, Place, SecondaryMap, Stmt, Value};
-
-pub fn on_chip(kernel: &Kernel, value: Value) -> Option<MemoryId> {
-    match kernel.ops[value].kind.access()?.place {
-        Place::OnChip(memory) => Some(memory),
-        Place::Global(_) => None,
-    }
-}
-
-pub fn is_store(kernel: &Kernel, value: Value) -> bool {
-    matches!(kernel.ops[value].kind, OpKind::Store(_))
-}
+use weir_ir::{Access, Kernel, Order, Place, SecondaryMap, Stmt, Value};
 
 /// Reorders each body so that the accesses of a stage stand together, and numbers the stages.
 pub fn sort_into_stages(kernel: &mut Kernel, dependences: &[Dependence]) -> SecondaryMap<Value, usize> {
@@ -57,7 +46,7 @@ impl Sorter {
     fn sort(&mut self, kernel: &Kernel, run: &mut [Stmt]) {
         let ops = run.iter().filter_map(|&stmt| if let Stmt::Op(value) = stmt { Some(value) } else { None });
         let mut ops: Vec<_> = ops.collect();
-        let is_access = |value| on_chip(kernel, value).is_some();
+        let is_access = |value| kernel.memory_of(value).is_some();
         if !ops.iter().any(|&value| is_access(value)) {
             return;
         }
@@ -73,7 +62,7 @@ impl Sorter {
         let last = ops.iter().map(|value| levels[value]).max().unwrap_or(0);
         let mut latest: HashMap<Value, usize> = HashMap::new();
         for &value in ops.iter().rev() {
-            if is_access(value) && is_store(kernel, value) {
+            if is_access(value) && kernel.is_store(value) {
                 levels.insert(value, latest.get(&value).copied().unwrap_or(last));
             }
             for &other in before(value) {

@@ -3,7 +3,7 @@
 use weir_analysis::{Affine, Analysis};
 use weir_ir::{Builder, Compare, Exit, Kernel, LoopId, Sign, Stmt, Value};
 
-use crate::build::{Build, changed};
+use crate::build::changed;
 use crate::rewrite_bodies;
 
 pub(crate) fn tighten(old: &Kernel) -> Option<Kernel> {

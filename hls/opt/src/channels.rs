@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use weir_ir::{ChannelId, Kernel, OpKind, Program, SecondaryMap, Stmt, Value};
 
-use crate::build::{Build, bodies, changed};
+use crate::build::{bodies, changed};
 use crate::rewrite_bodies;
 use crate::simplify::compacted;
 

@@ -28,7 +28,7 @@ pub(crate) fn exit_value(exit: Exit) -> Value {
 /// For a current value or a result, its loop and its index among that loop's carried values.
 pub(crate) fn carriers(kernel: &Kernel) -> SecondaryMap<Value, Option<(LoopId, usize)>> {
     let mut carriers = SecondaryMap::new();
-    for id in crate::build::loops(kernel) {
+    for id in kernel.loops_inside(None) {
         for (index, c) in kernel.loops[id].carried.iter().enumerate() {
             (carriers[c.current], carriers[c.result]) = (Some((id, index)), Some((id, index)));
         }
@@ -80,7 +80,7 @@ impl Live {
                 continue;
             }
             pending.extend(&kernel.ops[value].args);
-            if let Some(memory) = crate::build::memory_of(kernel, value) {
+            if let Some(memory) = kernel.memory_of(value) {
                 live.memories[memory] = true;
                 pending.append(&mut stores[memory]);
             }

@@ -4,7 +4,7 @@
 use weir_analysis::{Analysis, Range};
 use weir_ir::{Binary, Compare, Kernel, OpKind, Sign, Stmt, Value};
 
-use crate::build::{Build, changed};
+use crate::build::changed;
 use crate::rewrite_bodies;
 
 pub(crate) fn decide(old: &Kernel) -> Option<Kernel> {

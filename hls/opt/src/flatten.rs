@@ -11,7 +11,7 @@ use weir_ir::{
     Binary, Builder, Carried, Compare, Exit, Ivdep, Kernel, Loop, LoopId, OpKind, Sign, Stmt, Value,
 };
 
-use crate::build::{Build, bits_for, is_innermost, loops};
+use crate::build::{BuildAffine, bits_for};
 use crate::dead::use_counts;
 use crate::simplify::{Style, simplified};
 use crate::{masked, rewrite_bodies};
@@ -26,7 +26,8 @@ pub(crate) fn flatten(kernel: &Kernel) -> Option<Kernel> {
 
 fn round(old: &Kernel) -> Option<Kernel> {
     let uses = use_counts(old);
-    let pairs: Vec<_> = loops(old).into_iter().filter_map(|outer| Pair::new(old, outer, &uses)).collect();
+    let pairs: Vec<_> =
+        old.loops_inside(None).into_iter().filter_map(|outer| Pair::new(old, outer, &uses)).collect();
     if pairs.is_empty() {
         return None;
     }
@@ -57,7 +58,7 @@ impl Pair {
         let around = &kernel.loops[outer];
         let mut children =
             around.body.iter().filter_map(|&stmt| if let Stmt::Loop(id) = stmt { Some(id) } else { None });
-        let inner = children.next().filter(|&id| is_innermost(kernel, id) && children.next().is_none())?;
+        let inner = children.next().filter(|&id| kernel.is_innermost(id) && children.next().is_none())?;
         let within = &kernel.loops[inner];
         let (Exit::Count(rows), Exit::Count(columns)) = (around.exit, within.exit) else { return None };
         let by_current: HashMap<_, _> = around.carried.iter().map(|c| (c.current, *c)).collect();

@@ -8,7 +8,7 @@ use weir_ir::{
     Binary, Builder, Carried, Compare, Exit, Kernel, LoopId, NoWrap, OpKind, SecondaryMap, Sign, Stmt, Value,
 };
 
-use crate::build::{Build, loops};
+use crate::build::BuildAffine;
 use crate::dead::use_counts;
 use crate::simplify::compacted;
 use crate::trips::{Test, copy_cone, simulate};
@@ -35,7 +35,7 @@ pub(crate) fn count_loops(mut kernel: Kernel) -> Kernel {
 fn round(old: &Kernel) -> Option<Kernel> {
     let analysis = Analysis::new(old);
     let moving: HashSet<_> =
-        loops(old).into_iter().filter(|&id| !inductions(&analysis, id).is_empty()).collect();
+        old.loops_inside(None).into_iter().filter(|&id| !inductions(&analysis, id).is_empty()).collect();
     let (mut kernel, mut changed, uses) = (old.clone(), false, use_counts(old));
     rewrite_bodies(&mut kernel, |b, stmt| {
         let Stmt::Loop(id) = stmt else { return b.body.push(stmt) };

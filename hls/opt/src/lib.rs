@@ -3,6 +3,7 @@
 //! Most take a simplified kernel, build naively, and give `None` if they find nothing to do.
 
 mod accesses;
+mod atomics;
 mod bounds;
 mod build;
 mod channels;
@@ -15,13 +16,16 @@ mod induction;
 mod narrow;
 mod partial_sums;
 mod registers;
+mod scalars;
 mod simplify;
 mod speculate;
 mod trips;
 mod unroll;
 mod work_items;
 
+pub use atomics::relax_atomics;
 pub use copy::{Copier, masked, rewrite_bodies, substitute};
+pub use scalars::unroll_short_loops;
 use simplify::{Style, compacted, simplified};
 use weir_ir::{Diagnostic, Kernel, Program, Unroll};
 
@@ -61,7 +65,7 @@ pub fn warnings(program: &Program) -> Vec<Diagnostic> {
     let loops = program
         .kernels
         .iter()
-        .flat_map(|kernel| build::loops(kernel).into_iter().map(|id| &kernel.loops[id]));
+        .flat_map(|kernel| kernel.loops_inside(None).into_iter().map(|id| &kernel.loops[id]));
     let mut spans: Vec<_> =
         loops.filter(|it| it.pragmas.unroll == Some(Unroll::Full)).map(|it| it.span).collect();
     spans.sort_unstable();

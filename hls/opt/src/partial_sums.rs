@@ -3,7 +3,7 @@
 
 use weir_ir::{BigUint, Builder, Carried, Float, Kernel, LoopId, OpKind, Stmt, Value};
 
-use crate::build::{Build, changed, is_innermost, small_constant};
+use crate::build::changed;
 use crate::dead::{exit_value, use_counts};
 use crate::narrow::{Operator, reduction};
 use crate::rewrite_bodies;
@@ -18,10 +18,10 @@ pub(crate) fn spread_sums(old: &Kernel) -> Option<Kernel> {
         let Stmt::Loop(id) = stmt else { return b.body.push(stmt) };
         let it = &old.loops[id];
         let is_short = matches!(it.exit, weir_ir::Exit::Count(_))
-            && small_constant(old, exit_value(it.exit)).is_some_and(|count| count < FEWEST_TRIPS);
+            && old.small_constant(exit_value(it.exit)).is_some_and(|count| count < FEWEST_TRIPS);
         let is_wanted = |&index: &usize| {
             !is_short
-                && is_innermost(old, id)
+                && old.is_innermost(id)
                 && reduction(old, &uses, it.carried[index]) == Some(Operator::Float(Float::Add))
         };
         let sums: Vec<_> =

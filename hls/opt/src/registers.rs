@@ -8,9 +8,7 @@ use weir_ir::{
     Stmt, Storage, Value,
 };
 
-use crate::build::{
-    Build, data_width, effects_within, is_innermost, is_store, is_volatile, memory_of, small_constant,
-};
+use crate::build::effects_within;
 use crate::induction::count_loops;
 use crate::rewrite_bodies;
 use crate::simplify::compacted;
@@ -51,14 +49,15 @@ fn may_promote(kernel: &Kernel, memory: &Memory) -> bool {
     !wants_ram && (memory.space == Space::Private || memory.space == Space::Local && !kernel.per_work_item)
 }
 
-fn accesses_by_memory(kernel: &Kernel) -> Vec<(MemoryId, Vec<Value>)> {
+/// Those that may become values.
+pub(crate) fn accesses_by_memory(kernel: &Kernel) -> Vec<(MemoryId, Vec<Value>)> {
     let mut accesses = SecondaryMap::<MemoryId, Vec<Value>>::new();
     for access in effects_within(kernel, None) {
-        memory_of(kernel, access).into_iter().for_each(|memory| accesses[memory].push(access));
+        kernel.memory_of(access).into_iter().for_each(|memory| accesses[memory].push(access));
     }
     (kernel.memories.iter())
         .filter(|&(id, memory)| {
-            may_promote(kernel, memory) && !accesses[id].iter().any(|&access| is_volatile(kernel, access))
+            may_promote(kernel, memory) && !accesses[id].iter().any(|&access| kernel.is_volatile(access))
         })
         .map(|(id, _)| (id, accesses[id].clone()))
         .filter(|(_, accesses)| !accesses.is_empty())
@@ -66,7 +65,7 @@ fn accesses_by_memory(kernel: &Kernel) -> Vec<(MemoryId, Vec<Value>)> {
 }
 
 fn fixed_address(kernel: &Kernel, access: Value) -> Option<u64> {
-    small_constant(kernel, kernel.ops[access].args[1])
+    kernel.small_constant(kernel.ops[access].args[1])
 }
 
 /// Unrolls the loops that alone keep an array out of registers, if they compute nothing.
@@ -98,18 +97,18 @@ fn only_moves(analysis: &Analysis, id: LoopId, memory: MemoryId) -> bool {
     let (kernel, it) = (analysis.kernel, &analysis.kernel.loops[id]);
     let is_move = |access: Value| {
         let args = &kernel.ops[access].args;
-        memory_of(kernel, access) == Some(memory)
+        kernel.memory_of(access) == Some(memory)
             && !analysis.varies_in(args[0], id)
             && analysis.affine(args[1]).atoms().all(|atom| atom == it.counter)
             && args
                 .get(2)
-                .is_none_or(|&data| !analysis.varies_in(data, id) || memory_of(kernel, data).is_some())
+                .is_none_or(|&data| !analysis.varies_in(data, id) || kernel.memory_of(data).is_some())
     };
-    is_innermost(kernel, id)
-        && it.carried.is_empty()
+    it.carried.is_empty()
         && it.pragmas.unroll.is_none()
         && analysis.trips(id).constant.is_some_and(|trips| trips <= MOST_MOVES)
-        && effects_within(kernel, Some(id)).into_iter().all(is_move)
+        && kernel.own_ops(id).filter(|&value| kernel.ops[value].kind.takes_enable()).all(is_move)
+        && kernel.is_innermost(id)
 }
 
 /// Makes an access for each address that an index may give, in a small array that a loop with
@@ -126,11 +125,11 @@ fn decode_indices(old: &Kernel) -> Option<Kernel> {
         }
 
         let is_hurried = |&access: &Value| {
-            is_store(old, access)
+            old.is_store(access)
                 && analysis.nesting.of_value[access].is_some_and(|id| old.loops[id].pragmas.ii.is_some())
         };
         let choices = |&access: &Value| {
-            let (op, bytes) = (&old.ops[access], u64::from(data_width(old, access) / 8));
+            let (op, bytes) = (&old.ops[access], u64::from(old.data_width(access) / 8));
             let address = analysis.affine(op.args[1]);
             let zeros = address.terms().map(|(_, times)| times.trailing_zeros()).min()?;
             let step = 1 << zeros.min(old.width(op.args[1])).min(MOST_DECODED_BYTES.ilog2());
@@ -191,7 +190,7 @@ impl Cells {
             for access in accesses {
                 let (start, lanes) =
                     (fixed_address(kernel, access)?, kernel.width(kernel.ops[access].args[0]));
-                let lane_bytes = u64::from(data_width(kernel, access) / 8 / lanes);
+                let lane_bytes = u64::from(kernel.data_width(access) / 8 / lanes);
                 edges.extend((0..=u64::from(lanes)).map(|lane| start.saturating_add(lane * lane_bytes)));
             }
             Some((memory, edges))
@@ -204,9 +203,9 @@ impl Cells {
 
     /// The cells of an access to a promoted memory, each with its first bit and its width.
     fn cells(&self, kernel: &Kernel, access: Value) -> Option<Vec<(Cell, u32, u32)>> {
-        let memory = memory_of(kernel, access)?;
+        let memory = kernel.memory_of(access)?;
         let (edges, start) = (self.edges.get(&memory)?, fixed_address(kernel, access)?);
-        let edges = edges.range(start..=start.saturating_add(u64::from(data_width(kernel, access) / 8)));
+        let edges = edges.range(start..=start.saturating_add(u64::from(kernel.data_width(access) / 8)));
         let cell = |(&from, &to)| ((memory, from), (from - start) as u32 * 8, (to - from) as u32 * 8);
         Some(edges.clone().zip(edges.skip(1)).map(cell).collect())
     }
@@ -247,7 +246,7 @@ impl Cells {
 
     fn whole_loop(&mut self, b: &mut Builder, id: LoopId) {
         let stores =
-            effects_within(b.kernel, Some(id)).into_iter().filter(|&effect| is_store(b.kernel, effect));
+            effects_within(b.kernel, Some(id)).into_iter().filter(|&effect| b.kernel.is_store(effect));
         let mut written: BTreeSet<_> = stores
             .flat_map(|store| self.cells(b.kernel, store))
             .flatten()

@@ -7,7 +7,6 @@ use weir_ir::{
     SecondaryMap, Stmt, Value,
 };
 
-use crate::build::memory_of;
 use crate::dead::{drop_dead_code, use_counts};
 use crate::fold::{Facts, Folder};
 
@@ -34,7 +33,7 @@ pub(crate) fn simplified(kernel: &Kernel, style: Style) -> Kernel {
     kernel = rebuild(&kernel, style);
     for _ in 1..MOST_ROUNDS {
         let uses = use_counts(&kernel);
-        let mut loops = crate::build::loops(&kernel).into_iter();
+        let mut loops = kernel.loops_inside(None).into_iter();
         if loops.all(|id| roles(&kernel.loops[id], &uses).iter().all(|&role| role == Role::Needed)) {
             break;
         }
@@ -188,7 +187,7 @@ impl Rebuild<'_> {
 
     fn constant_read(&self, load: Value, op: &Op) -> Option<BigUint> {
         op.kind.access().filter(|access| access.order != Order::Volatile)?;
-        let contents = self.old.memories[memory_of(self.old, load)?].contents.as_ref()?;
+        let contents = self.old.memories[self.old.memory_of(load)?].contents.as_ref()?;
         let start = usize::try_from(self.new.bits(op.args[1])?).ok()?;
         Some(BigUint::from_bytes_le(contents.get(start..)?.get(..op.width as usize / 8)?))
     }

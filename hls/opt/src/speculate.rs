@@ -11,7 +11,7 @@ use weir_ir::{
     Binary, Builder, Carried, Exit, Kernel, Loop, LoopId, OpKind, Order, Place, Sign, Stmt, Value,
 };
 
-use crate::build::{Build, changed, effects_within, is_innermost, loops};
+use crate::build::{changed, effects_within};
 use crate::trips::{Test, is_observable};
 use crate::{masked, rewrite_bodies};
 
@@ -20,7 +20,7 @@ const GROWTH: i128 = 256;
 const LENGTH_BITS: u32 = 16;
 
 pub(crate) fn speculate(old: &Kernel) -> Option<Kernel> {
-    loops(old).into_iter().find(|&id| matches!(old.loops[id].exit, Exit::While(_)))?;
+    old.loops_inside(None).into_iter().find(|&id| matches!(old.loops[id].exit, Exit::While(_)))?;
     let analysis = Analysis::new(old);
     let mut kernel = old.clone();
     rewrite_bodies(&mut kernel, |b, stmt| match stmt {
@@ -65,7 +65,7 @@ fn waits_for_loads(analysis: &Analysis, id: LoopId) -> bool {
     let is_calm = effects
         .iter()
         .all(|&effect| !is_observable(&kernel.ops[effect].kind) && kernel.ops[effect].kind != OpKind::Fence);
-    if !(is_allowed && is_calm && is_innermost(kernel, id) && kernel.width(it.counter) == 64) {
+    if !(is_allowed && is_calm && kernel.is_innermost(id) && kernel.width(it.counter) == 64) {
         return false;
     }
     let behind = cone(analysis, id, &[again]);

@@ -5,11 +5,11 @@ use std::collections::{BTreeSet, HashMap};
 use weir_analysis::{Affine, Analysis, Range};
 use weir_ir::{
     BigUint, Binary, Builder, Compare, Exit, Kernel, LoopId, NoWrap, OpKind, Order, Sign, Stmt, Unary, Value,
-    eval,
+    eval, ones,
 };
 
 use crate::Copier;
-use crate::build::{Build, effects_within};
+use crate::build::{BuildAffine, effects_within};
 use crate::induction::{Induction, never_wraps};
 
 const COUNT_BITS: u32 = 64;
@@ -277,7 +277,7 @@ pub(crate) fn simulate(kernel: &Kernel, id: LoopId, conditions: &[(Value, bool)]
         let starts = state.iter().map(|c| Some((c.current, bits(kernel, &known, source(c))?.clone())));
         let starts: Vec<_> = starts.collect::<Option<_>>()?;
         known.extend(starts);
-        known.insert(it.counter, BigUint::from(iteration) & crate::build::ones(kernel.width(it.counter)));
+        known.insert(it.counter, BigUint::from(iteration) & ones(kernel.width(it.counter)));
         for &value in &ops {
             let op = &kernel.ops[value];
             let args = op.args.iter().map(|&arg| Some((bits(kernel, &known, arg)?, kernel.width(arg))));

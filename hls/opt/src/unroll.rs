@@ -6,7 +6,6 @@ use weir_ir::{
     Stmt, Unroll, Value,
 };
 
-use crate::build::{Build, loops, ops_within, small_constant};
 use crate::induction::count_loops;
 use crate::simplify::compacted;
 use crate::trips::{divide_up, simulate};
@@ -19,7 +18,8 @@ const MOST_TESTED_COPIES: u64 = 1024;
 
 /// Takes and gives a simplified kernel. A loop that was unrolled in part keeps its pragma.
 pub(crate) fn unroll(mut kernel: Kernel, files: &[String]) -> Result<Kernel, Diagnostic> {
-    let asks = |kernel: &Kernel| loops(kernel).into_iter().any(|id| factor(&kernel.loops[id]) > 1);
+    let asks =
+        |kernel: &Kernel| kernel.loops_inside(None).into_iter().any(|id| factor(&kernel.loops[id]) > 1);
     // An inner loop may get its count only from the copying of an outer one.
     for may_test in [false, true] {
         while asks(&kernel) {
@@ -33,7 +33,7 @@ pub(crate) fn unroll(mut kernel: Kernel, files: &[String]) -> Result<Kernel, Dia
             };
             // One level at a time, since what folds in a body is then not copied.
             let mut waits = SecondaryMap::<LoopId, bool>::new();
-            for id in loops(&kernel).into_iter().filter(|&id| copies(id).is_some()) {
+            for id in kernel.loops_inside(None).into_iter().filter(|&id| copies(id).is_some()) {
                 analysis
                     .nesting
                     .path(analysis.nesting.of_loop[id])
@@ -82,7 +82,7 @@ pub(crate) fn expand(
     rewrite_bodies(&mut kernel, |b, stmt| {
         let Stmt::Loop(id) = stmt else { return b.body.push(stmt) };
         let Some(copies) = copies(id).filter(|_| refusal.is_none()) else { return b.body.push(stmt) };
-        let size = (ops_within(b.kernel, Some(id)).len() + b.kernel.loops[id].carried.len() + 1) as u64;
+        let size = (b.kernel.ops_within(Some(id)).len() + b.kernel.loops[id].carried.len() + 1) as u64;
         let total = added.insert(added.unwrap_or(0u64).saturating_add(size.saturating_mul(copies)));
         if *total <= MOST_OPERATIONS {
             return method(b, analysis, id, copies);
@@ -132,7 +132,7 @@ impl Copies {
 
 pub(crate) fn in_full(b: &mut Builder, analysis: &Analysis, id: LoopId, times: u64) {
     let it = b.kernel.loops[id].clone();
-    let guard = (small_constant(b.kernel, it.guard) != Some(1)).then_some(it.guard);
+    let guard = (b.kernel.small_constant(it.guard) != Some(1)).then_some(it.guard);
     let mut copies = Copies::new(it.clone(), it.carried.iter().map(|c| c.init).collect());
     for index in 0..times {
         let counter = b.number(index.into(), b.width(it.counter));
@@ -159,7 +159,7 @@ fn in_part(b: &mut Builder, analysis: &Analysis, id: LoopId, factor: u64) {
     let count = if let Exit::Count(count) = it.exit { Some(count) } else { None };
     let divides = |count| {
         let by_zeros = factor.is_power_of_two() && analysis.low_zeros(count) >= factor.ilog2();
-        by_zeros || small_constant(analysis.kernel, count).is_some_and(|count| count % factor == 0)
+        by_zeros || analysis.kernel.small_constant(count).is_some_and(|count| count % factor == 0)
     };
     let tested = count.filter(|&count| !divides(count));
     let mut copies = Copies::new(it.clone(), it.carried.iter().map(|c| c.current).collect());

@@ -2,10 +2,10 @@
 
 use weir_ir::{Kernel, LoopId, Program};
 
+use crate::kernels::is_tractable;
 use crate::model::MOST_LANES;
-use crate::nest::{Nest, Widths, children, loops_within};
-
-use crate::{is_tractable, promise, version, widen};
+use crate::nest::{Nest, Widths, loops_within};
+use crate::{promise, version, widen};
 
 /// Takes a normalised program, whose parallel loops are those over groups and work-items.
 pub fn obey_attributes(program: &Program) -> Program {
@@ -17,8 +17,8 @@ fn obey(source: &Kernel) -> Kernel {
     let units =
         source.attributes.compute_units.map_or(1, |units| units.into_iter().fold(1, u32::saturating_mul));
     let mut kernel = source.clone();
-    for outermost in children(source, None).filter(|&id| simd.max(units) > 1 && source.loops[id].parallel) {
-        if children(&kernel, None).any(|id| id == outermost) && is_tractable(&kernel, outermost) {
+    for outermost in source.children(None).filter(|&id| simd.max(units) > 1 && source.loops[id].parallel) {
+        if kernel.children(None).any(|id| id == outermost) && is_tractable(&kernel, outermost) {
             kernel = widened(kernel, outermost, simd, units);
         }
     }

@@ -4,7 +4,7 @@ use weir_analysis::{Affine, Dependence};
 use weir_ir::{LoopId, Value};
 
 use crate::creep::Creep;
-use crate::nest::{Depths, Lanes, Nest, own_ops};
+use crate::nest::{Depths, Lanes, Nest};
 
 /// Bytes that a wide access may pass over between two that it needs.
 const WIDEST_GAP: i64 = 12;
@@ -98,7 +98,7 @@ impl Nest<'_> {
     pub fn bundles(&self, id: LoopId) -> Vec<Bundle> {
         let near = |d: &&Dependence| self.home(d.from) == id && self.same_stretch(d.from, d.to);
         let near: Vec<Dependence> = self.dependences.iter().filter(near).copied().collect();
-        let accesses = own_ops(self.kernel, id).filter(|&value| self.analysis.place(value).is_some());
+        let accesses = self.kernel.own_ops(id).filter(|&value| self.analysis.place(value).is_some());
         let mut alone: Vec<Bundle> = accesses.map(|access| self.bundle_of_one(id, access)).collect();
         let cells = self.cells(&alone, &near);
         let in_cell = |access| cells.iter().find(|cell| cell.contains(&access));
@@ -108,14 +108,17 @@ impl Nest<'_> {
             let partners = in_cell(access).map_or([access; 2], |cell| *cell);
             bundle.pinned = watched;
             bundle.updated_by = in_cell(access).filter(|_| !bundle.store).map(|cell| cell[1]);
-            for d in near.iter().filter(|d| self.is_store(d.from)) {
+            for d in near.iter().filter(|d| self.kernel.is_store(d.from)) {
                 let moves_past =
-                    partners.contains(&d.from) || partners.contains(&d.to) && !self.is_store(d.to);
+                    partners.contains(&d.from) || partners.contains(&d.to) && !self.kernel.is_store(d.to);
                 let same_address = partners.contains(&d.from) && partners.contains(&d.to);
                 match d.carrier.map(|carrier| self.depth(carrier)) {
                     _ if !moves_past => {}
                     None => bundle.pinned = true,
                     Some(depth) if same_address && bundle.varies >> depth & 1 == 0 => {}
+                    // The lanes of a window are laid over each other in their order.
+                    Some(depth)
+                        if d.from == d.to && bundle.creep.is_some_and(|it| it.depths >> depth & 1 == 1) => {}
                     Some(depth) => bundle.limits.push((depth, d.distance)),
                 }
             }
@@ -158,8 +161,7 @@ impl Nest<'_> {
         let of_atoms = |form: &Affine| form.atoms().fold(0, |sum, atom| sum | self.variance[atom]);
         let private = self.private_to(access);
         let varies = private | form.as_ref().map_or(self.variance[self.kernel.ops[access].args[1]], of_atoms);
-        let creep =
-            form.as_ref().filter(|_| !self.is_store(access)).and_then(|form| self.creep(access, form));
+        let creep = form.as_ref().and_then(|form| self.creep(access, form));
         let stride = |(depth, outer): (usize, LoopId)| {
             if let Some(creep) = creep.filter(|creep| creep.depths >> depth & 1 == 1) {
                 return Some(creep.bytes);
@@ -177,7 +179,7 @@ impl Nest<'_> {
         by_stride.sort_by_key(|&depth| strides[depth].map(i64::abs));
         Bundle {
             members: vec![(access, 0)],
-            store: self.is_store(access),
+            store: self.kernel.is_store(access),
             form,
             varies,
             strides,

@@ -1,9 +1,11 @@
 //! Indices that rise by at most 1 from one iteration to the next, as `clamp(x + 1, 0, n - 1)` and `x / 2`
-//! do. All lanes then find their data in one window, which starts at the first lane's address.
+//! do, and as `m` does in `if (keep) out[m++] = x`. All lanes then have their data in one window,
+//! which starts at the first lane's address.
 
 use weir_analysis::{Affine, Range};
 use weir_ir::{Binary, Compare, LoopId, OpKind, Sign, Value};
 
+use crate::emit::OFFSET_BITS;
 use crate::nest::{Depths, Nest};
 
 const DEEPEST: u32 = 8;
@@ -18,22 +20,46 @@ pub struct Creep {
 }
 
 impl Nest<'_> {
-    pub fn creep(&self, load: Value, offset: &Affine) -> Option<Creep> {
+    pub fn creep(&self, access: Value, offset: &Affine) -> Option<Creep> {
+        let mut indices = offset.atoms().filter(|&atom| self.analysis.counted_loop(atom).is_none());
+        indices.find_map(|index| {
+            let (bytes, rest) = offset.divide_by_atom(index);
+            let bytes = i32::try_from(bytes.as_constant()?).ok().filter(|&bytes| bytes > 0 && bytes <= 64)?;
+            let others = rest.atoms().fold(self.private_to(access), |sum, atom| sum | self.variance[atom]);
+            let depths = (self.as_cursor(access, index) | self.as_function(access, index)) & !others;
+            (depths != 0).then_some(Creep { index, bytes: bytes.into(), depths })
+        })
+    }
+
+    /// The access's own loop, if it carries the index and adds 0 or 1 to it.
+    fn as_cursor(&self, access: Value, index: Value) -> Depths {
+        let id = self.home(access);
+        let carried = self.kernel.loops[id].carried.iter().find(|carried| carried.current == index);
+        let creeps = self.kernel.width(index) >= OFFSET_BITS
+            && carried.is_some_and(|it| self.is_step(index, it.next, DEEPEST));
+        Depths::from(creeps) << self.depth(id)
+    }
+
+    fn is_step(&self, from: Value, to: Value, fuel: u32) -> bool {
+        let (op, step) = (&self.kernel.ops[to], self.analysis.affine(to) - self.analysis.affine(from));
+        Range { min: 0, max: 1 }.contains(self.analysis.range_of(&step))
+            || op.kind == OpKind::Select
+                && fuel > 0
+                && op.args[1..].iter().all(|&side| self.is_step(from, side, fuel - 1))
+    }
+
+    /// The loops of whose counters a load's index is a function that creeps.
+    fn as_function(&self, load: Value, index: Value) -> Depths {
+        if self.kernel.is_store(load) {
+            return 0;
+        }
         let path = self.path(self.home(load));
         // The first lane must make its load whenever another does.
         let enable = self.variance[self.kernel.ops[load].args[0]];
-        let uneven = path.iter().fold(enable | self.private_to(load), |sum, &id| sum | self.control[id]);
-        offset.atoms().filter(|&atom| self.analysis.counted_loop(atom).is_none()).find_map(|index| {
-            let (bytes, rest) = offset.divide_by_atom(index);
-            let bytes = i32::try_from(bytes.as_constant()?).ok().filter(|&bytes| bytes > 0 && bytes <= 64)?;
-            let open =
-                self.variance[index] & !rest.atoms().fold(uneven, |sum, atom| sum | self.variance[atom]);
-            let creeps = |&(depth, &id): &(usize, &LoopId)| {
-                open >> depth & 1 == 1 && self.atom_creeps(index, id, DEEPEST)
-            };
-            let depths = path.iter().enumerate().filter(creeps).fold(0, |sum, (depth, _)| sum | 1 << depth);
-            (depths != 0).then_some(Creep { index, bytes: bytes.into(), depths })
-        })
+        let open = self.variance[index] & !path.iter().fold(enable, |sum, &id| sum | self.control[id]);
+        let creeps =
+            |&(depth, &id): &(usize, &LoopId)| open >> depth & 1 == 1 && self.atom_creeps(index, id, DEEPEST);
+        path.iter().enumerate().filter(creeps).fold(0, |sum, (depth, _)| sum | 1 << depth)
     }
 
     fn is_steady(&self, value: Value, id: LoopId) -> bool {
@@ -41,7 +67,16 @@ impl Nest<'_> {
     }
 
     fn creeps(&self, value: Value, sign: Sign, id: LoopId, fuel: u32) -> bool {
-        let Some(form) = self.number(value, sign) else { return self.is_steady(value, id) };
+        let Some(form) = self.number(value, sign) else {
+            let op = &self.kernel.ops[value];
+            let cannot_wrap =
+                op.kind == OpKind::Binary(Binary::Add) && op.no_wrap.signed && sign == Sign::Signed;
+            let is_moved = |(by, moved): (usize, usize)| {
+                self.is_steady(op.args[by], id) && self.creeps(op.args[moved], sign, id, fuel - 1)
+            };
+            return self.is_steady(value, id)
+                || cannot_wrap && fuel > 0 && [(0, 1), (1, 0)].into_iter().any(is_moved);
+        };
         let moving = form.select(|term| term.iter().any(|&atom| !self.is_steady(atom, id)));
         let first = moving.atoms().next();
         first.is_none_or(|atom| {
@@ -72,16 +107,20 @@ impl Nest<'_> {
     fn is_extreme(&self, select: Value, sign: Sign) -> Option<()> {
         let &[test, a, b] = self.kernel.ops[select].args.as_slice() else { return None };
         let test = &self.kernel.ops[test];
-        let gap = |own| Some(self.number(test.args[1], own)? - self.number(test.args[0], own)?);
+        // What may wrap stands for itself, read with its sign.
+        let number = |value, sign| {
+            self.number(value, sign).cloned().or_else(|| (sign == Sign::Signed).then(|| Affine::atom(value)))
+        };
+        let gap = |own| Some(&number(test.args[1], own)? - &number(test.args[0], own)?);
         let not_negative = match test.kind {
             OpKind::Compare(Compare::Less(own)) => gap(own)? + -1,
             OpKind::Compare(Compare::LessOrEqual(own)) => gap(own)?,
             OpKind::Extract { low } if low + 1 == self.kernel.width(test.args[0]) => {
-                self.number(test.args[0], Sign::Signed)? * -1 + -1
+                &number(test.args[0], Sign::Signed)? * -1 + -1
             }
             _ => return None,
         };
-        let apart = self.number(a, sign)? - self.number(b, sign)?;
+        let apart = &number(a, sign)? - &number(b, sign)?;
         [&not_negative - &apart, &not_negative + &apart]
             .iter()
             .any(|rest| matches!(rest.as_constant(), Some(-1 | 0)))

@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use weir_analysis::{Affine, Analysis};
 use weir_ir::{
-    Access, Binary, Builder, Carried, Compare, Exit, Kernel, Loop, LoopId, LoopPragmas, OpKind, Place, Sign,
-    Stmt, Value,
+    Access, Binary, Builder, Carried, Compare, Exit, Kernel, Loop, LoopId, OpKind, Place, Sign, Stmt, Value,
 };
 
 /// Enough for any offset within a buffer, with its sign.
@@ -13,17 +12,15 @@ pub const OFFSET_BITS: u32 = 32;
 const POINTER_BITS: u32 = 64;
 
 pub trait Emit {
-    fn number(&mut self, number: i128, width: u32) -> Value;
     fn all(&mut self, bits: &[Value]) -> Value;
     fn any(&mut self, bits: &[Value]) -> Value;
     /// Joins neighbours level by level, so that the order is kept. `values` is not empty.
     fn tree(&mut self, values: &[Value], join: impl Fn(&mut Self, Value, Value) -> Value) -> Value;
-    fn times(&mut self, value: Value, factor: i128) -> Value;
+    fn scaled(&mut self, value: Value, factor: i128) -> Value;
     fn plus(&mut self, value: Value, number: i128) -> Value;
     /// Unsigned, rounding up.
     fn divide_up(&mut self, value: Value, divisor: u32) -> Value;
     fn greater(&mut self, sign: Sign, a: Value, b: Value) -> Value;
-    fn is_not_zero(&mut self, value: Value) -> Value;
     /// The address at an offset of [`OFFSET_BITS`] into a memory or an argument's buffer.
     fn address(&mut self, place: &Place, offset: Value) -> Value;
     fn load(&mut self, access: Access, enable: Value, address: Value, width: u32) -> Value;
@@ -33,20 +30,12 @@ pub trait Emit {
     /// A loop whose iterations are independent.
     fn repeat(&mut self, guard: Value, count: Value, fill: impl FnOnce(&mut Self, Value)) -> LoopId;
     /// Whether a loop has any iteration.
-    fn runs(&mut self, this: &Loop) -> Value;
-}
-
-pub fn is_true(kernel: &Kernel, value: Value) -> bool {
-    kernel.width(value) == 1 && kernel.constant(value).is_some_and(|bits| bits.bit(0))
+    fn runs_anew(&mut self, this: &Loop) -> Value;
 }
 
 impl Emit for Builder<'_> {
-    fn number(&mut self, number: i128, width: u32) -> Value {
-        self.constant(number as u128, width)
-    }
-
     fn all(&mut self, bits: &[Value]) -> Value {
-        let open: Vec<_> = bits.iter().copied().filter(|&bit| !is_true(self.kernel, bit)).collect();
+        let open: Vec<_> = bits.iter().copied().filter(|&bit| !self.kernel.is_true(bit)).collect();
         if open.is_empty() {
             self.number(1, 1)
         } else {
@@ -55,7 +44,7 @@ impl Emit for Builder<'_> {
     }
 
     fn any(&mut self, bits: &[Value]) -> Value {
-        match bits.iter().find(|&&bit| is_true(self.kernel, bit)) {
+        match bits.iter().find(|&&bit| self.kernel.is_true(bit)) {
             Some(&set) => set,
             None => self.tree(bits, |b, x, y| b.binary(Binary::Or, x, y)),
         }
@@ -72,7 +61,7 @@ impl Emit for Builder<'_> {
         level[0]
     }
 
-    fn times(&mut self, value: Value, factor: i128) -> Value {
+    fn scaled(&mut self, value: Value, factor: i128) -> Value {
         if factor == 1 {
             return value;
         }
@@ -105,11 +94,6 @@ impl Emit for Builder<'_> {
     fn greater(&mut self, sign: Sign, a: Value, b: Value) -> Value {
         let less = self.compare(Compare::Less(sign), a, b);
         self.select(less, b, a)
-    }
-
-    fn is_not_zero(&mut self, value: Value) -> Value {
-        let zero = self.number(0, self.width(value));
-        self.compare(Compare::NotEqual, value, zero)
     }
 
     fn address(&mut self, place: &Place, offset: Value) -> Value {
@@ -149,28 +133,18 @@ impl Emit for Builder<'_> {
 
     fn repeat(&mut self, guard: Value, count: Value, fill: impl FnOnce(&mut Self, Value)) -> LoopId {
         let counter = self.loop_value(self.width(count));
-        let outside = std::mem::take(&mut self.body);
-        fill(self, counter);
-        let id = self.kernel.loops.push(Loop {
-            span: self.span,
-            guard,
-            counter,
-            exit: Exit::Count(count),
-            carried: Vec::new(),
-            body: std::mem::replace(&mut self.body, outside),
-            fresh: Vec::new(),
-            parallel: true,
-            pragmas: LoopPragmas::default(),
-        });
-        self.body.push(Stmt::Loop(id));
+        let (body, ()) = self.nested(|b| fill(b, counter));
+        let id = self.plain_loop(counter, Exit::Count(count), body);
+        let this = &mut self.kernel.loops[id];
+        (this.guard, this.parallel) = (guard, true);
         id
     }
 
-    fn runs(&mut self, this: &Loop) -> Value {
+    fn runs_anew(&mut self, this: &Loop) -> Value {
         let guard = self.recompute(this.guard);
         let Exit::Count(count) = this.exit else { return guard };
         let count = self.recompute(count);
-        let any = self.is_not_zero(count);
+        let any = self.compare_to(Compare::NotEqual, count, 0);
         self.all(&[guard, any])
     }
 }
@@ -186,7 +160,7 @@ pub fn sum_of(
     for (term, coefficient) in form.terms() {
         let factors: Vec<_> = term.iter().map(|&factor| atom(b, factor)).collect();
         let product = b.tree(&factors, |b, x, y| b.op(OpKind::Multiply(Sign::Signed), &[x, y], width));
-        let scaled = b.times(product, coefficient.abs());
+        let scaled = b.scaled(product, coefficient.abs());
         sum = b.binary(if coefficient < 0 { Binary::Sub } else { Binary::Add }, sum, scaled);
     }
     b.plus(sum, form.constant)
@@ -199,14 +173,6 @@ pub fn evaluate(b: &mut Builder, analysis: &Analysis, form: &Affine, width: u32)
         let value = b.recompute(atom);
         b.resize(value, sign, width)
     })
-}
-
-/// Makes every use of a value mean another, by turning it into a copy of that one here.
-pub fn redefine(b: &mut Builder, value: Value, as_value: Value) {
-    let zero = b.number(0, b.width(value));
-    let op = &mut b.kernel.ops[value];
-    (op.kind, op.args) = (OpKind::Binary(Binary::Or), [as_value, zero].as_slice().into());
-    b.body.push(Stmt::Op(value));
 }
 
 /// Makes `outer`, whose body holds `inner`, pass on the values that `inner` carries, if their results matter.

@@ -8,7 +8,7 @@ use weir_report::Note;
 
 use crate::budget::{less, scaled};
 use crate::model::{Estimate, Model, Plan, Prices};
-use crate::nest::{Nest, Widths, children, loops_within};
+use crate::nest::{Nest, Widths, loops_within};
 use crate::reorder::{self, Reordering};
 use crate::search::{Found, Limits, SECOND_WAY, search};
 use crate::tile::{self, Placed};
@@ -51,9 +51,17 @@ pub struct Variant {
     pub steps: Vec<Reordering>,
 }
 
+struct Built {
+    kernel: Kernel,
+    /// Of all its ways.
+    area: Area,
+    /// Of the first.
+    cycles: f64,
+}
+
 impl Improver<'_> {
-    /// `root` is an enclosed nest. It gives the area that was added, or `None` if nothing changed.
-    pub fn improve(&mut self, kernel: &mut Kernel, root: LoopId, allowance: Area) -> Option<Area> {
+    /// `root` is an enclosed nest. It gives the area that was added and the cycles, or `None` if nothing changed.
+    pub fn improve(&mut self, kernel: &mut Kernel, root: LoopId, allowance: Area) -> Option<(Area, f64)> {
         let written = Nest::new(kernel, root);
         let model = Model::new(&written, self.prices, false);
         let before = model.estimate(&model.as_written())?;
@@ -66,14 +74,14 @@ impl Improver<'_> {
             plain = before.area;
         }
         let room = less(before.area + allowance, plain);
-        let Some((built, area)) =
+        let Some(Built { kernel: built, area, cycles }) =
             self.way(fast, root, room, Way { before: &before, apart: &apart, is_first: true })
         else {
             self.notes.extend(notes::unchanged(&model, &self.limits(room, &before), &before));
             return None;
         };
         *kernel = built;
-        Some(less(area + plain, before.area))
+        Some((less(area + plain, before.area), cycles))
     }
 
     fn limits(&self, room: Area, before: &Estimate) -> Limits {
@@ -87,7 +95,7 @@ impl Improver<'_> {
     }
 
     /// The first way may rest on tests of sizes, and the second takes the launches that fail them.
-    fn way(&mut self, mut kernel: Kernel, root: LoopId, room: Area, way: Way) -> Option<(Kernel, Area)> {
+    fn way(&mut self, mut kernel: Kernel, root: LoopId, room: Area, way: Way) -> Option<Built> {
         let mut limits = self.limits(room, way.before);
         let slow = version::fork(&mut kernel, root);
         let premised = way.is_first.then(|| version::with_premises(&kernel, root)).flatten();
@@ -104,15 +112,16 @@ impl Improver<'_> {
         let outcome = notes::Outcome { steps: &variant.steps, found: &found, way, has_premises };
         self.notes.extend(notes::describe(&model, &limits, &outcome));
         let (mut built, mut area) = (build(&model, &found.plan, slow), found.estimate.area);
-        if children(&built, None).any(|id| id == slow) {
+        if built.children(None).any(|id| id == slow) {
             let room = way.before.area + scaled(less(room, area + way.before.area), 0.5);
             let second =
                 way.is_first.then(|| self.way(built.clone(), slow, room, Way { is_first: false, ..way }));
-            let (with_second, second_area) = second.flatten().unwrap_or((built, way.before.area));
+            let (with_second, second_area) =
+                second.flatten().map_or((built, way.before.area), |it| (it.kernel, it.area));
             (built, area) = (with_second, area + second_area);
         }
         version::release(&mut built, slow);
-        Some((built, area))
+        Some(Built { kernel: built, area, cycles: found.estimate.cycles })
     }
 
     /// A short search in every order, then a long one in the best few.
@@ -158,7 +167,7 @@ pub fn variants(start: Kernel, root: LoopId) -> Vec<Variant> {
     let (mut variants, mut seen, mut effort) = (Vec::new(), HashSet::new(), 0);
     while let Some(Variant { kernel, steps }) = pending.pop_front().filter(|_| effort < ORDER_EFFORT) {
         let kernel = weir_opt::simplify(&kernel);
-        if !children(&kernel, None).any(|id| id == root) || !seen.insert(reorder::outline(&kernel, root)) {
+        if !kernel.children(None).any(|id| id == root) || !seen.insert(reorder::outline(&kernel, root)) {
             continue;
         }
         let nest = Nest::new(&kernel, root);
@@ -169,7 +178,7 @@ pub fn variants(start: Kernel, root: LoopId) -> Vec<Variant> {
         );
         variants.push(Variant { kernel: promote::promote(kernel, root), steps });
     }
-    variants.retain(|variant| children(&variant.kernel, None).any(|id| id == root));
+    variants.retain(|variant| variant.kernel.children(None).any(|id| id == root));
     variants
 }
 
@@ -195,9 +204,16 @@ pub fn build(model: &Model, plan: &Plan, slow: LoopId) -> Kernel {
     kernel
 }
 
-/// The work and the area of an enclosed nest as written.
-pub fn survey(kernel: &Kernel, root: LoopId, prices: &Prices) -> Option<(f64, Estimate)> {
+/// An enclosed nest as written.
+pub struct Survey {
+    pub work: f64,
+    pub estimate: Estimate,
+    pub may_widen: bool,
+}
+
+pub fn survey(kernel: &Kernel, root: LoopId, prices: &Prices) -> Option<Survey> {
     let nest = Nest::new(kernel, root);
     let model = Model::new(&nest, prices, false);
-    Some((model.work(), model.estimate(&model.as_written())?))
+    let may_widen = model.bodies[1..].iter().any(|body| body.widths.len() > 1);
+    Some(Survey { work: model.work(), estimate: model.estimate(&model.as_written())?, may_widen })
 }

@@ -1,6 +1,6 @@
 //! One outermost loop with all that is inside it, and what each of its values varies with.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use weir_analysis::{Analysis, Dependence};
 use weir_ir::{Exit, Kernel, LoopId, MemoryId, OpKind, Order, Place, SecondaryMap, Stmt, Value};
@@ -84,7 +84,7 @@ impl<'k> Nest<'k> {
         }
         for index in 0..nest.dependences.len() {
             let Dependence { from, to, carrier, .. } = nest.dependences[index];
-            if nest.is_store(from) {
+            if nest.kernel.is_store(from) {
                 let depth = nest.depth(carrier.unwrap_or_else(|| nest.common_loop(from, to)));
                 nest.variance[to] |= down_to(depth);
             }
@@ -138,18 +138,11 @@ impl<'k> Nest<'k> {
 
     /// The loops whose lanes each have their own copy of the memory that an access touches.
     pub fn private_to(&self, access: Value) -> Depths {
-        self.memory(access).map_or(0, |memory| self.copied_in(memory))
+        self.kernel.memory_of(access).map_or(0, |memory| self.copied_in(memory))
     }
 
     pub fn copied_in(&self, memory: MemoryId) -> Depths {
         self.holder[memory].map_or(0, |id| down_to(self.depth(id)))
-    }
-
-    pub fn memory(&self, access: Value) -> Option<MemoryId> {
-        match self.analysis.place(access)? {
-            Place::OnChip(memory) => Some(*memory),
-            Place::Global(_) => None,
-        }
     }
 
     pub fn depth(&self, id: LoopId) -> usize {
@@ -194,10 +187,6 @@ impl<'k> Nest<'k> {
         self.home(a) == self.home(b) && self.stretch(Stmt::Op(a)) == self.stretch(Stmt::Op(b))
     }
 
-    pub fn is_store(&self, value: Value) -> bool {
-        matches!(self.kernel.ops[value].kind, OpKind::Store(_))
-    }
-
     pub fn carried_by(&self, id: LoopId) -> impl Iterator<Item = &Dependence> {
         self.dependences.iter().filter(move |dependence| dependence.carrier == Some(id))
     }
@@ -212,15 +201,12 @@ impl<'k> Nest<'k> {
 
     /// The loads and stores anywhere inside a loop, in program order.
     pub fn accesses(&self, id: LoopId) -> Vec<Value> {
-        ops_within(self.kernel, id)
-            .into_iter()
-            .filter(|&value| self.analysis.place(value).is_some())
-            .collect()
+        self.kernel.ops_within(id).into_iter().filter(|&value| self.analysis.place(value).is_some()).collect()
     }
 
     /// An operation inside the loop that others can watch as it happens.
     pub fn observable(&self, id: LoopId) -> Option<Value> {
-        ops_within(self.kernel, id).into_iter().find(|&value| match &self.kernel.ops[value].kind {
+        self.kernel.ops_within(id).into_iter().find(|&value| match &self.kernel.ops[value].kind {
             OpKind::Load(access) | OpKind::Store(access) => access.order == Order::Volatile,
             OpKind::Trap => false,
             kind => kind.takes_enable(),
@@ -239,37 +225,7 @@ impl<'k> Nest<'k> {
 
 /// The loop itself first.
 pub fn loops_within(kernel: &Kernel, id: LoopId) -> Vec<LoopId> {
-    let mut loops = vec![id];
-    kernel.walk_within(Some(id), &mut |stmt, _| {
-        if let Stmt::Loop(inner) = stmt {
-            loops.push(inner);
-        }
-    });
-    loops
-}
-
-pub fn ops_within(kernel: &Kernel, id: LoopId) -> Vec<Value> {
-    let mut ops = Vec::new();
-    kernel.walk_within(Some(id), &mut |stmt, _| {
-        if let Stmt::Op(value) = stmt {
-            ops.push(value);
-        }
-    });
-    ops
-}
-
-pub fn own_ops(kernel: &Kernel, id: LoopId) -> impl Iterator<Item = Value> {
-    kernel.loops[id]
-        .body
-        .iter()
-        .filter_map(|&stmt| if let Stmt::Op(value) = stmt { Some(value) } else { None })
-}
-
-pub fn children(kernel: &Kernel, id: Option<LoopId>) -> impl Iterator<Item = LoopId> {
-    kernel
-        .body_of(id)
-        .iter()
-        .filter_map(|&stmt| if let Stmt::Loop(inner) = stmt { Some(inner) } else { None })
+    [vec![id], kernel.loops_inside(Some(id))].concat()
 }
 
 /// Every value that a statement reads, those of the statements inside a loop included.
@@ -289,4 +245,16 @@ pub fn operands(kernel: &Kernel, stmt: Stmt) -> Vec<Value> {
 /// All that is an operand somewhere.
 pub fn used_values(kernel: &Kernel) -> std::collections::HashSet<Value> {
     kernel.body.iter().flat_map(|&stmt| operands(kernel, stmt)).collect()
+}
+
+/// The one argument that a loop's count is made of.
+pub fn size_of(kernel: &Kernel, id: LoopId) -> Option<Value> {
+    let Exit::Count(count) = kernel.loops[id].exit else { return None };
+    let (mut seen, mut pending) = (BTreeSet::from([count]), vec![count]);
+    while let Some(value) = pending.pop() {
+        kernel.ops[value].kind.is_pure().then_some(())?;
+        pending.extend(kernel.ops[value].args.iter().filter(|&&arg| seen.insert(arg)));
+    }
+    seen.retain(|&value| kernel.ops[value].args.is_empty() && kernel.constant(value).is_none());
+    seen.pop_first().filter(|_| seen.is_empty())
 }

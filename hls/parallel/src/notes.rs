@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use weir_boards::Area;
-use weir_ir::{Place, Span, Value};
+use weir_ir::{Kernel, Place, Span, Value};
 use weir_report::Note;
 
 use crate::improve::Way;
@@ -28,6 +28,24 @@ type Reason = (String, Option<String>);
 pub fn too_large(at: Span) -> Note {
     let limit = Some("the nest is too large to analyse quickly".to_owned());
     Note { at, done: AS_WRITTEN.into(), limit, ..Note::default() }
+}
+
+/// For each loop and each atomic update of `before` that `after` lacks.
+pub fn recast(before: &Kernel, after: &Kernel) -> Vec<Note> {
+    let parts = |kernel: &Kernel| -> BTreeSet<_> {
+        let loops =
+            kernel.loops_inside(None).into_iter().map(|id| (kernel.loops[id].span, "unrolled in full"));
+        let atomics = kernel.ops_within(None).into_iter().filter(|&value| kernel.is_volatile(value));
+        let plain = "an atomic or volatile access is a plain one, with the work-items kept in order";
+        loops.chain(atomics.map(|value| (kernel.ops[value].span, plain))).collect()
+    };
+    let note = |&(at, done): &(Span, &str)| Note {
+        at,
+        done: done.into(),
+        cost: Some("counted with the loops around it".into()),
+        ..Note::default()
+    };
+    parts(before).difference(&parts(after)).map(note).collect()
 }
 
 pub fn unchanged(model: &Model, limits: &Limits, estimate: &Estimate) -> Vec<Note> {

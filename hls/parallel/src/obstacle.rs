@@ -1,10 +1,11 @@
 //! What keeps the iterations of a loop from running side by side.
 
 use weir_analysis::{Dependence, Direction};
-use weir_ir::{Carried, Exit, Loop, LoopId, MemoryAttributes, OpKind, Stmt, Value};
+use weir_ir::{Carried, Exit, LoopId, MemoryAttributes, OpKind, Stmt, Value};
 
-use crate::nest::{Nest, children, operands};
+use crate::nest::{Nest, operands};
 use crate::reduction::Reduction;
+use crate::spread;
 
 const MOST_HELD: usize = 32;
 
@@ -21,18 +22,11 @@ pub enum Obstacle {
     Dependence(Dependence),
 }
 
-/// Whether the source says how the loop is to be built.
-pub fn is_tuned(this: &Loop) -> bool {
-    let pragmas = &this.pragmas;
-    let limits = [pragmas.ii, pragmas.coalesce, pragmas.max_concurrency, pragmas.max_interleaving];
-    pragmas.unroll.is_some() || pragmas.no_pipelining || limits.iter().any(Option::is_some)
-}
-
 impl Nest<'_> {
     /// What holds whatever the dependences are, against any change to the order of iterations.
     pub fn fixed_order(&self, id: LoopId) -> Option<Obstacle> {
         let this = &self.kernel.loops[id];
-        if is_tuned(this) {
+        if this.pragmas.is_tuned() {
             Some(Obstacle::Pragma)
         } else if matches!(this.exit, Exit::While(_)) {
             Some(Obstacle::UnknownCount)
@@ -44,7 +38,8 @@ impl Nest<'_> {
     /// The obstacle to widening that allows the fewest lanes, and how many that is.
     pub fn obstacle(&self, id: LoopId) -> Option<(Obstacle, u64)> {
         let has_attributes = |&access: &Value| {
-            self.memory(access)
+            self.kernel
+                .memory_of(access)
                 .is_some_and(|m| self.kernel.memories[m].attributes != MemoryAttributes::default())
         };
         let fixed_ports = self.accesses(id).into_iter().find(has_attributes);
@@ -61,8 +56,14 @@ impl Nest<'_> {
             .or_else(|| self.loops.iter().any(promises_rate).then_some(Obstacle::Pragma))
             .or_else(|| self.used_too_early(id).or_else(|| self.held_array(id)).map(Obstacle::Carried));
         absolute.map(|obstacle| (obstacle, 1)).or_else(|| {
-            let broken = self.carried_by(id).filter(|dependence| !self.survives_jam(id, dependence));
+            let mut broken: Vec<_> =
+                self.carried_by(id).filter(|dependence| !self.survives_jam(id, dependence)).collect();
+            if !broken.is_empty() {
+                let free = spread::commuting(self, id);
+                broken.retain(|d| !(free.contains(&d.from) && free.contains(&d.to)));
+            }
             broken
+                .into_iter()
                 .min_by_key(|dependence| dependence.distance)
                 .map(|&d| (Obstacle::Dependence(d), d.distance))
         })
@@ -89,7 +90,7 @@ impl Nest<'_> {
     pub fn handover(&self, id: LoopId, chained: &[Carried]) -> usize {
         let ready = |next: Value| {
             let gives = |&inner: &LoopId| self.kernel.loops[inner].carried.iter().any(|c| c.result == next);
-            match children(self.kernel, Some(id)).find(gives) {
+            match self.kernel.children(Some(id)).find(gives) {
                 Some(inner) => self.stretch(Stmt::Loop(inner)) + 1,
                 None if self.contains(id, next) => self.stretch(Stmt::Op(next)),
                 None => 0,

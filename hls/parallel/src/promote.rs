@@ -4,8 +4,8 @@
 use weir_analysis::Dependence;
 use weir_ir::{Access, Builder, Carried, Kernel, LoopId, Order, Stmt, Value};
 
-use crate::emit::{self, Emit, OFFSET_BITS, is_true};
-use crate::nest::{Nest, own_ops};
+use crate::emit::{self, Emit, OFFSET_BITS};
+use crate::nest::Nest;
 
 /// Each round moves an access out of one loop.
 const MOST_ROUNDS: usize = 12;
@@ -47,14 +47,14 @@ fn plain_accesses<'a>(nest: &'a Nest, id: LoopId) -> impl Iterator<Item = Value>
     let is_plain = |&value: &Value| {
         nest.analysis.place(value).is_some() && nest.kernel.width(nest.kernel.ops[value].args[0]) == 1
     };
-    own_ops(nest.kernel, id).filter(is_plain)
+    nest.kernel.own_ops(id).filter(is_plain)
 }
 
 /// The accesses to each address that stays the same in a loop and that nothing else there disturbs.
 fn steady_groups(nest: &Nest, id: LoopId) -> Vec<Vec<Value>> {
     let is_steady = |&access: &Value| {
         !nest.analysis.varies_in(nest.kernel.ops[access].args[1], id)
-            && nest.memory(access).is_none_or(|memory| {
+            && nest.kernel.memory_of(access).is_none_or(|memory| {
                 nest.holder[memory] != Some(id)
                     && nest.kernel.memories[memory].attributes == Default::default()
             })
@@ -66,7 +66,11 @@ fn steady_groups(nest: &Nest, id: LoopId) -> Vec<Vec<Value>> {
             None => groups.push(vec![access]),
         }
     }
-    groups.retain(|group| nest.inside(id).all(|d| group.contains(&d.from) == group.contains(&d.to)));
+    // Loads only become earlier and stores later, so what must follow a load still does.
+    groups.retain(|group| {
+        nest.inside(id)
+            .all(|d| !nest.kernel.is_store(d.from) || group.contains(&d.from) == group.contains(&d.to))
+    });
     groups
 }
 
@@ -77,12 +81,12 @@ fn access_of(nest: &Nest, value: Value, order: Order) -> Access {
 
 fn hold(nest: &Nest, kernel: &mut Kernel, id: LoopId, group: &[Value]) {
     let (ops, bits) = (&nest.kernel.ops, 8 * nest.analysis.bytes(group[0]) as u32);
-    let stores: Vec<_> = group.iter().copied().filter(|&access| nest.is_store(access)).collect();
-    let always = |access: &Value| is_true(nest.kernel, ops[*access].args[0]);
+    let stores: Vec<_> = group.iter().copied().filter(|&access| nest.kernel.is_store(access)).collect();
+    let always = |access: &Value| nest.kernel.is_true(ops[*access].args[0]);
     let needs_load = stores.len() < group.len();
     emit::replace(kernel, nest.parent(id), Stmt::Loop(id), |b| {
         b.span = ops[group[0]].span;
-        let (runs, address) = (b.runs(&nest.kernel.loops[id]), b.recompute(ops[group[0]].args[1]));
+        let (runs, address) = (b.runs_anew(&nest.kernel.loops[id]), b.recompute(ops[group[0]].args[1]));
         // A load that is not speculative tells the interpreter to check its bounds.
         let order = if always(&group[0]) {
             ops[group[0]].kind.access().map_or(Order::Plain, |a| a.order)
@@ -106,7 +110,7 @@ fn hold(nest: &Nest, kernel: &mut Kernel, id: LoopId, group: &[Value]) {
                     [enable, _, data] => {
                         (next, stored) = (b.select(enable, data, next), b.any(&[stored, enable]))
                     }
-                    _ => emit::redefine(b, access, next),
+                    _ => b.redefine(access, next),
                 },
             );
         }
@@ -127,13 +131,13 @@ fn forward(nest: &Nest, kernel: &mut Kernel, id: LoopId) -> bool {
     let mut used = Vec::new();
     for &&Dependence { from, to, .. } in &here {
         let is_open = |end| plain.contains(end) && !used.contains(end);
-        if !(nest.is_store(from) && is_open(&from) && is_open(&to) && same_bytes(nest, from, to)) {
+        if !(nest.kernel.is_store(from) && is_open(&from) && is_open(&to) && same_bytes(nest, from, to)) {
             continue;
         }
         let (enable, data, later_enable) = (ops[from].args[0], ops[from].args[2], ops[to].args[0]);
         let is_between = |other| here.iter().any(|d| (d.from, d.to) == (other, to));
         let mut followers = here.iter().filter(|d| d.from == from && d.to != to).map(|d| d.to);
-        if nest.is_store(to)
+        if nest.kernel.is_store(to)
             && !followers
                 .clone()
                 .any(|other| is_between(other) || !here.iter().any(|d| (d.from, d.to) == (to, other)))
@@ -147,12 +151,12 @@ fn forward(nest: &Nest, kernel: &mut Kernel, id: LoopId) -> bool {
                 b.kernel.ops[to].args = [either, address, data].as_slice().into();
                 b.body.push(Stmt::Op(to));
             });
-        } else if !nest.is_store(to)
-            && (is_true(nest.kernel, enable)
+        } else if !nest.kernel.is_store(to)
+            && (nest.kernel.is_true(enable)
                 || nest.analysis.implied(later_enable, true).contains(&(enable, true)))
-            && !followers.any(|other| nest.is_store(other) && is_between(other))
+            && !followers.any(|other| nest.kernel.is_store(other) && is_between(other))
         {
-            emit::replace(kernel, Some(id), Stmt::Op(to), |b| emit::redefine(b, to, data));
+            emit::replace(kernel, Some(id), Stmt::Op(to), |b| b.redefine(to, data));
         } else {
             continue;
         }
@@ -172,10 +176,11 @@ fn relay(nest: &Nest, kernel: &mut Kernel, id: LoopId) -> bool {
         let (stride, rest) = loaded.divide_by_atom(this.counter);
         [d.from, d.to].iter().all(|end| plain.contains(end))
             && nest
-                .memory(d.to)
+                .kernel
+                .memory_of(d.to)
                 .is_none_or(|memory| nest.kernel.memories[memory].attributes == Default::default())
-            && (nest.is_store(d.from), nest.is_store(d.to)) == (true, false)
-            && is_true(nest.kernel, nest.kernel.ops[d.from].args[0])
+            && (nest.kernel.is_store(d.from), nest.kernel.is_store(d.to)) == (true, false)
+            && nest.kernel.is_true(nest.kernel.ops[d.from].args[0])
             && (analysis.place(d.from), analysis.bytes(d.from))
                 == (analysis.place(d.to), analysis.bytes(d.to))
             && stride.as_constant().is_some_and(|bytes| bytes.abs() >= analysis.bytes(d.to).into())
@@ -189,11 +194,11 @@ fn relay(nest: &Nest, kernel: &mut Kernel, id: LoopId) -> bool {
         b.span = nest.kernel.ops[to].span;
         let (access, bits) = (access_of(nest, to, Order::Speculative), b.width(to));
         let first = emit::evaluate(b, analysis, &offset.divide_by_atom(this.counter).1, OFFSET_BITS);
-        let (runs, address) = (b.runs(this), b.address(&access.place, first));
+        let (runs, address) = (b.runs_anew(this), b.address(&access.place, first));
         let init = b.load(access, runs, address, bits);
         let (current, result, next) = (b.loop_value(bits), b.loop_value(bits), b.kernel.ops[from].args[2]);
         b.kernel.loops[id].carried.push(Carried { current, init, next, result });
-        emit::replace(b.kernel, Some(id), Stmt::Op(to), |b| emit::redefine(b, to, current));
+        emit::replace(b.kernel, Some(id), Stmt::Op(to), |b| b.redefine(to, current));
         b.body.push(Stmt::Loop(id));
     });
     true

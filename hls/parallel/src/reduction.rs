@@ -8,7 +8,7 @@ use weir_ir::{
 };
 
 use crate::emit::Emit;
-use crate::nest::{loops_within, ops_within};
+use crate::nest::loops_within;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
@@ -84,7 +84,7 @@ impl Reduction {
                 && !holds(exit)
                 && this.carried.iter().all(|c| holds(c.current) == holds(c.next) && !finder.is_test(c.next))
         });
-        let has_terms = ops_within(kernel, id).into_iter().any(holds);
+        let has_terms = kernel.ops_within(id).into_iter().any(holds);
         Some(Self { operator: finder.operator.filter(|_| closed && has_terms)?, partials: finder.partials })
     }
 }

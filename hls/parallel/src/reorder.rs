@@ -9,7 +9,7 @@ use weir_ir::{Exit, Kernel, LoopId, Nesting, Span, Stmt, Value};
 use weir_opt::Copier;
 
 use crate::emit::{self, Emit};
-use crate::nest::{Nest, children, operands};
+use crate::nest::{Nest, operands};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reordering {
@@ -81,7 +81,7 @@ fn interchange(nest: &Nest, outer_id: LoopId) -> Option<(Reordering, Kernel)> {
     let Exit::Count(count) = inner.exit else { return None };
     let can_sink = |stmt: &Stmt| match *stmt {
         Stmt::Op(value) => {
-            let is_load = nest.analysis.place(value).is_some() && !nest.is_store(value);
+            let is_load = nest.analysis.place(value).is_some() && !nest.kernel.is_store(value);
             nest.kernel.ops[value].kind.is_pure()
                 || is_load && !nest.inside(outer_id).any(|d| d.from == value || d.to == value)
         }
@@ -115,8 +115,7 @@ fn interchange(nest: &Nest, outer_id: LoopId) -> Option<(Reordering, Kernel)> {
 fn distribute(nest: &Nest, id: LoopId) -> Option<(Reordering, Kernel)> {
     let this = &nest.kernel.loops[id];
     let parts = parts(nest, id);
-    let is_worthwhile =
-        children(nest.kernel, Some(id)).next().is_some() || nest.parent(id) != Some(nest.root);
+    let is_worthwhile = nest.kernel.children(Some(id)).next().is_some() || nest.parent(id) != Some(nest.root);
     (parts.len() > 1 && is_worthwhile).then_some(())?;
     let mut kernel = nest.kernel.clone();
     emit::replace(&mut kernel, nest.parent(id), Stmt::Loop(id), |b| {
@@ -128,7 +127,7 @@ fn distribute(nest: &Nest, id: LoopId) -> Option<(Reordering, Kernel)> {
             let results: Vec<_> = cut.carried.iter().map(|carried| carried.result).collect();
             let (cut, mut copier) = (b.kernel.loops.push(cut), Copier::default());
             copier.whole_loop(b, cut);
-            results.into_iter().for_each(|result| emit::redefine(b, result, copier.get(result)));
+            results.into_iter().for_each(|result| b.redefine(result, copier.get(result)));
         }
     });
     Some((Reordering::Distribution { of: this.span, parts: parts.len() }, kernel))
@@ -154,7 +153,7 @@ fn parts(nest: &Nest, id: LoopId) -> Vec<BTreeSet<usize>> {
     let ordered: Vec<_> = nest.inside(id).filter_map(|d| Some((node_of(d.from)?, node_of(d.to)?))).collect();
     let can_repeat = |node: usize| match this.body.get(node) {
         Some(&Stmt::Op(value)) => {
-            let is_load = nest.analysis.place(value).is_some() && !nest.is_store(value);
+            let is_load = nest.analysis.place(value).is_some() && !nest.kernel.is_store(value);
             kernel.ops[value].kind.is_pure()
                 || is_load && ordered.iter().all(|&(a, b)| a != node && b != node)
         }

@@ -10,7 +10,7 @@ use weir_boards::Area;
 use crate::model::{Chosen, Estimate, Model, Plan, resources};
 
 /// What filling the whole budget must gain, as the natural logarithm of a speed-up.
-const PRICE_OF_BUDGET: f64 = 0.7;
+pub const PRICE_OF_BUDGET: f64 = 0.7;
 /// What a plan must gain for needing a second way beside it.
 const PRICE_OF_TEST: f64 = 0.2;
 /// The share of an allowance that is left to that second way.
@@ -144,6 +144,15 @@ fn with_tile(model: &Model, plan: &Plan, index: usize) -> Plan {
     tidy(model, plan)
 }
 
+/// A recurrence through several buffers gains nothing until the last of them is on the chip.
+fn all_on_chip(model: &Model, plan: &Plan, scope: usize) -> Plan {
+    let is_whole =
+        |&index: &usize| model.candidates[index].scope == scope && !model.candidates[index].tile.blocked;
+    let mut tiles: Vec<_> = (0..model.candidates.len()).filter(is_whole).collect();
+    tiles.sort_by_key(|&index| model.candidates[index].tile.accesses.len());
+    tiles.into_iter().fold(plan.clone(), |plan, index| with_tile(model, &plan, index))
+}
+
 pub fn neighbours(model: &Model, plan: &Plan) -> Vec<Plan> {
     let loops = || 1..model.bodies.len();
     let doubled = |plan: &Plan, index: usize| {
@@ -191,6 +200,12 @@ pub fn neighbours(model: &Model, plan: &Plan) -> Vec<Plan> {
     }
     let leaves = loops().filter(|&index| model.bodies[index].children.is_empty());
     plans.push(leaves.fold(plan.clone(), |plan, index| doubled(&plan, index)));
+
+    plans.extend(
+        loops()
+            .filter(|&index| !model.bodies[index].ties.is_empty())
+            .map(|index| all_on_chip(model, plan, index)),
+    );
 
     for (index, candidate) in model.candidates.iter().enumerate() {
         let Some(at) = plan.tiles.iter().position(|chosen| chosen.index == index) else {

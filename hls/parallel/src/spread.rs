@@ -9,7 +9,7 @@ use weir_ir::{
 };
 
 use crate::emit::{self, Emit, OFFSET_BITS};
-use crate::nest::{children, loops_within, operands, ops_within};
+use crate::nest::{Nest, loops_within, operands};
 use crate::reduction::Operator;
 
 /// `a[x] = a[x] op y`, where nothing else sees either value.
@@ -26,6 +26,17 @@ pub fn updates(analysis: &Analysis, root: LoopId) -> Vec<Update> {
     sweeps(analysis, root).into_iter().flat_map(|(_, _, updates)| updates).collect()
 }
 
+/// The loads and stores of on-chip updates that the iterations of a loop may make in any order.
+pub fn commuting(nest: &Nest, id: LoopId) -> Vec<Value> {
+    let is_free = |(outer, place, updates): &(LoopId, Place, Vec<Update>)| {
+        matches!(place, Place::OnChip(_))
+            && nest.analysis.is_within(Some(id), *outer)
+            && updates.iter().all(|update| nest.same_stretch(update.load, update.store))
+    };
+    let free = sweeps(&nest.analysis, nest.root).into_iter().filter(is_free);
+    free.flat_map(|(_, _, updates)| updates).flat_map(|update| [update.load, update.store]).collect()
+}
+
 /// Each array with the outermost loop that only updates it.
 fn sweeps(analysis: &Analysis, root: LoopId) -> Vec<(LoopId, Place, Vec<Update>)> {
     let kernel = analysis.kernel;
@@ -34,7 +45,7 @@ fn sweeps(analysis: &Analysis, root: LoopId) -> Vec<(LoopId, Place, Vec<Update>)
     let mut found: Vec<(LoopId, Place, Vec<Update>)> = Vec::new();
     for id in loops_within(kernel, root).into_iter().skip(1) {
         let mut arrays: BTreeMap<(Option<MemoryId>, Vec<u32>), Vec<Value>> = BTreeMap::new();
-        for access in ops_within(kernel, id) {
+        for access in kernel.ops_within(id) {
             match analysis.place(access) {
                 Some(Place::OnChip(memory)) => {
                     arrays.entry((Some(*memory), Vec::new())).or_default().push(access)
@@ -100,7 +111,7 @@ fn update(analysis: &Analysis, uses: &HashMap<Value, usize>, pair: &[Value]) -> 
 /// For a nest that has been widened.
 pub fn spread(kernel: &Kernel, root: LoopId) -> Kernel {
     let (analysis, mut spread) = (Analysis::new(kernel), kernel.clone());
-    if !children(kernel, None).any(|id| id == root) {
+    if !kernel.children(None).any(|id| id == root) {
         return spread;
     }
     for (id, place, updates) in sweeps(&analysis, root) {
@@ -140,12 +151,12 @@ fn copy_for_each(
         let elements = b.kernel.memories[memory].bytes / u64::from(bits / 8);
         let (always, count) = (b.number(1, 1), b.number(elements.into(), OFFSET_BITS));
         b.repeat(always, count, |b, counter| {
-            let (address, identity) = (b.times(counter, (bits / 8).into()), operator.identity(b, bits));
+            let (address, identity) = (b.scaled(counter, (bits / 8).into()), operator.identity(b, bits));
             copies.iter().for_each(|&copy| _ = b.store(access(copy), always, address, identity));
         });
         b.body.push(Stmt::Loop(id));
         b.repeat(always, count, |b, counter| {
-            let address = b.times(counter, (bits / 8).into());
+            let address = b.scaled(counter, (bits / 8).into());
             let parts: Vec<_> = copies
                 .iter()
                 .chain([&memory])

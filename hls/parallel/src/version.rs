@@ -38,14 +38,14 @@ pub fn release(kernel: &mut Kernel, root: LoopId) {
 
 /// The pairs of arguments whose being one buffer would do more than put a load before a store.
 pub fn troubling_aliases(nest: &Nest) -> BTreeSet<(u32, u32)> {
-    let crossing = nest.dependences.iter().filter(|d| d.carrier.is_some() || nest.is_store(d.from));
+    let crossing = nest.dependences.iter().filter(|d| d.carrier.is_some() || nest.kernel.is_store(d.from));
     crossing.flat_map(|d| pairs(nest, d.from, d.to)).collect()
 }
 
 /// The pairs that `distinct_buffers` speaks of.
 pub fn all_aliases(nest: &Nest) -> BTreeSet<(u32, u32)> {
     let accesses = nest.accesses(nest.root);
-    let stores = accesses.iter().filter(|&&access| nest.is_store(access));
+    let stores = accesses.iter().filter(|&&access| nest.kernel.is_store(access));
     stores.flat_map(|&store| accesses.iter().flat_map(move |&other| pairs(nest, store, other))).collect()
 }
 
@@ -125,6 +125,7 @@ fn with_small_ids(kernel: &Kernel, root: LoopId) -> Option<Kernel> {
     };
     let sizes: BTreeSet<_> =
         kernel.body.iter().flat_map(|&stmt| operands(kernel, stmt)).filter(is_size).collect();
+
     let mut tested = kernel.clone();
     require(&mut tested, root, |b| {
         let is_small = |&size: &Value| {

@@ -79,18 +79,24 @@ impl<'a> Datapath<'a> {
     pub fn select(&mut self, name: &'static str, condition: &Bits, if_true: &Bits, if_false: &Bits) -> Bits {
         let differing = if_true.0.iter().zip(&if_false.0).filter(|(a, b)| a != b).count();
         let cost = self.cost(Logic::Mux { inputs: 2 }, differing);
+        if let Bit::Constant(holds) = condition.0[0] {
+            return if holds { if_true } else { if_false }.clone();
+        }
         self.step(name, if_true.width(), "#0 ? #1 : #2", &[condition, if_true, if_false], cost)
     }
 
     /// Whether some bit is set.
     pub fn any(&mut self, name: &'static str, bits: &Bits) -> Bits {
         let bits = Bits(bits.0.iter().copied().filter(|&bit| bit != ZERO).collect());
+        if bits.0.contains(&Bit::Constant(true)) {
+            return Bits::ones(1);
+        }
         if bits.width() == 0 { Bits::zeros(1) } else { self.reduce(name, "|#0", &bits) }
     }
 
     /// Whether every bit is set.
     pub fn all(&mut self, name: &'static str, bits: &Bits) -> Bits {
-        self.reduce(name, "&#0", bits)
+        if bits.0.contains(&ZERO) { Bits::zeros(1) } else { self.reduce(name, "&#0", bits) }
     }
 
     fn reduce(&mut self, name: &'static str, expression: &str, bits: &Bits) -> Bits {

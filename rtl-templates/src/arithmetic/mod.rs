@@ -24,6 +24,9 @@ pub use self::hard_float::{HARD_FLOAT_BLOCK, accumulator};
 use self::pipeline::Pipeline;
 use crate::{Cell, Operator, RtlFile};
 
+/// Synthesis packs a float operator's many small steps together. Yosys left 82% to 95% of their LUTs.
+const PACKED_PERCENT: u64 = 87;
+
 /// Each computes what the IR's operation of that name does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Arithmetic {
@@ -135,24 +138,43 @@ pub fn operator(
     result_width: u32,
     target: &Target,
 ) -> Operator {
+    operator_with_constants(arithmetic, operand_widths, &[], result_width, target)
+}
+
+/// As [`operator`], built for the operands that `constants` gives. It ignores their ports.
+pub fn operator_with_constants(
+    arithmetic: &Arithmetic,
+    operand_widths: &[u32],
+    constants: &[Option<u64>],
+    result_width: u32,
+    target: &Target,
+) -> Operator {
     if let Some(operator) = hard_float::operator(*arithmetic, result_width, target) {
         return operator;
     }
     let mut path = Datapath::new(target);
-    let operands: Vec<Bits> = ["a", "b", "c"]
+    let mut operands: Vec<Bits> = ["a", "b", "c"]
         .iter()
         .zip(operand_widths)
         .map(|(name, &width)| path.input(name, width as usize))
         .collect();
+    let mut widths: Vec<String> = operand_widths.iter().map(u32::to_string).collect();
+    for (place, bits) in constants.iter().enumerate().filter_map(|(place, &bits)| Some((place, bits?))) {
+        operands[place] = Bits::constant(bits as i64, operands[place].width());
+        widths[place] += &format!("h{bits:x}");
+    }
     let result = arithmetic.describe(&mut path, &operands, result_width as usize);
     let pipeline = Pipeline::new(&path, result);
 
-    let widths: Vec<String> = operand_widths.iter().map(u32::to_string).collect();
     let module = format!("weir_{}_{}_to_{result_width}", arithmetic.name(), widths.join("x"));
     let file =
         RtlFile { text: verilog::module(&module, &pipeline, target.clock_mhz), module: module.clone() };
+    let mut area = pipeline.area();
+    if matches!(arithmetic, Arithmetic::Float(_) | Arithmetic::MultiplyAdd) && result_width > 1 {
+        area.luts = area.luts * PACKED_PERCENT / 100;
+    }
     Operator {
-        cell: Cell { module, parameters: Vec::new(), files: vec![file], area: pipeline.area() },
+        cell: Cell { module, parameters: Vec::new(), files: vec![file], area },
         timing: pipeline.timing(),
     }
 }

@@ -54,6 +54,13 @@ fn needs_dsp(tile: &[Digit; 2]) -> bool {
 impl Datapath<'_> {
     /// The low `width` bits of the product.
     pub fn multiply(&mut self, a: &Bits, b: &Bits, sign: Sign, width: usize) -> Bits {
+        if let Some((zeros, odd, other)) = [(a, b), (b, a)].into_iter().find_map(|(x, y)| {
+            (1..x.width().min(width))
+                .contains(&x.low_zeros())
+                .then(|| (x.low_zeros(), x.above(x.low_zeros()), y))
+        }) {
+            return self.multiply(other, &odd, sign, width - zeros).shifted_up(zeros);
+        }
         let sign = if a.width().min(b.width()) >= width { Sign::Unsigned } else { sign };
         let exact = width.min(a.width() + b.width());
         let (a, b) = (a.low(exact), b.low(exact));

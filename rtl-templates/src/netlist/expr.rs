@@ -1,7 +1,7 @@
 //! Verilog expressions of known width. Constants fold where control logic makes them common.
 
 use num_bigint::BigUint;
-use weir_ir::{Binary, Compare, Sign};
+use weir_ir::{Binary, Compare, Sign, ones};
 
 use super::Net;
 
@@ -53,10 +53,6 @@ impl std::ops::Not for Expr {
             _ => Self { width: self.width, form: Form::Not(Box::new(self)) },
         }
     }
-}
-
-fn ones(width: u32) -> BigUint {
-    (BigUint::from(1u8) << width) - 1u8
 }
 
 impl Expr {

@@ -12,7 +12,7 @@ use rand_chacha::ChaCha8Rng;
 use weir_boards::Target;
 use weir_ir::{Float, OpKind, eval, word};
 use weir_rtl::Operator;
-use weir_rtl::arithmetic::{Arithmetic, operator};
+use weir_rtl::arithmetic::{Arithmetic, operator_with_constants};
 
 use crate::operands::{random_float, random_integer, special_floats, special_integers};
 
@@ -25,17 +25,19 @@ pub struct Case {
     pub kind: Option<OpKind>,
     pub operands: Vec<u32>,
     pub width: u32,
+    /// The second operand, if the operator is built for one.
+    pub constant: Option<u64>,
 }
 
 impl Case {
     pub fn new(kind: OpKind, operands: &[u32], width: u32) -> Self {
-        Self { kind: Some(kind), operands: operands.to_vec(), width }
+        Self { kind: Some(kind), operands: operands.to_vec(), width, constant: None }
     }
 
     pub fn operator(&self, target: &Target) -> Operator {
         let arithmetic =
             self.kind.as_ref().map_or(Arithmetic::MultiplyAdd, |kind| Arithmetic::of(kind).unwrap());
-        operator(&arithmetic, &self.operands, self.width, target)
+        operator_with_constants(&arithmetic, &self.operands, &[None, self.constant], self.width, target)
     }
 
     fn takes_floats(&self) -> bool {
@@ -44,7 +46,9 @@ impl Case {
     }
 
     fn expected(&self, operands: &[BigUint]) -> BigUint {
-        let args: Vec<_> = operands.iter().zip(self.operands.iter().copied()).collect();
+        let constant = self.constant.map(BigUint::from);
+        let mut args: Vec<_> = operands.iter().zip(self.operands.iter().copied()).collect();
+        constant.iter().for_each(|bits| args[1].0 = bits);
         match &self.kind {
             Some(kind) => eval(kind, &args, self.width),
             None => {

@@ -20,7 +20,7 @@ fn add_and_multiply(width: u32) -> Vec<Case> {
     vec![
         float(Float::Add, &[width; 2], width),
         float(Float::Multiply, &[width; 2], width),
-        Case { kind: None, operands: vec![width; 3], width },
+        Case { kind: None, operands: vec![width; 3], width, constant: None },
     ]
 }
 
@@ -94,6 +94,18 @@ fn floats_of_double_precision() {
 #[test]
 fn floats_in_the_hard_dsp() {
     check(&target("a10gx", 240), &add_and_multiply(32));
+}
+
+#[test]
+fn products_with_constants_spare_multipliers() {
+    let target = target("ecp5_sram", 100);
+    let with = |case: Case, factor: f32| Case { constant: Some(factor.to_bits().into()), ..case };
+    let product = |factor| with(float(Float::Multiply, &[32; 2], 32), factor);
+    assert_eq!([8.0, 1.5, 1.25, 0.01].map(|by| product(by).operator(&target).cell.area.dsps), [0, 0, 2, 4]);
+    let factors = [8.0, -0.5, 1.5, 1.25, 3e38, f32::MIN_POSITIVE, 1e-40, -0.0, f32::INFINITY, f32::NAN];
+    let mut cases: Vec<_> = factors.into_iter().map(product).collect();
+    cases.extend([2.0, -0.75].map(|factor| with(float(Float::Fma, &[32; 3], 32), factor)));
+    check(&target, &cases);
 }
 
 #[test]

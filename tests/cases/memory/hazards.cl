@@ -28,3 +28,14 @@ __kernel void lap(__global uint *restrict out, int n) {
     out[row] = sum;
   }
 }
+
+// A byte goes into a word, which no forwarding covers: the load has to come a cycle after the store.
+__kernel void patch(__global const uint *restrict keys, __global uint *restrict out) {
+  uint cells[512];
+  for (int i = 0; i < 512; i++) cells[i] = i;
+  for (int i = 0; i < 600; i++) {
+    uint key = keys[i];
+    ((uchar *)cells)[key & 1031] = i;
+    out[i] = cells[key >> 3 & 257];
+  }
+}

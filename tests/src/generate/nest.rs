@@ -23,6 +23,11 @@ impl Generator {
     }
 
     fn regular_nest(&mut self) -> String {
+        if self.chance(0.12)
+            && let Some(text) = self.compaction()
+        {
+            return text;
+        }
         let depth = self.pick(&[1, 2, 2, 2, 3]);
         self.regular_loops(depth, &|this| this.cell())
     }
@@ -43,6 +48,30 @@ impl Generator {
             before + &this.regular_loops(depth - 1, body)
         });
         format!("for (int {i} = {start}; {i} < {stop}; {i}++) {{\n{inside}}}\n")
+    }
+
+    /// A loop that moves a cursor on under a condition, and stores or loads there.
+    fn compaction(&mut self) -> Option<String> {
+        let ((target, ty), end) = (self.matrix(true)?, self.trip_count()?);
+        let (i, cursor, start, stride) =
+            (self.name("i"), self.name("cursor"), self.between(0, 2), self.pick(&[1, 1, 2]));
+        if let Shape::Buffer(param) = target.shape {
+            self.reserve(param, (end.high + start + 1) * stride + 1);
+        }
+        let place = format!("{}[{cursor} * {stride}]", target.name);
+        let body = self.with_counter(&i, &end, |this| {
+            let (keep, value) = (format!("{} & 2", this.term(UINT)), this.term(ty));
+            let own = this.subscript(&target, &this.state.scope.counters.clone());
+            match this.between(0, 3) {
+                0 => format!("{place} = {value};\n{cursor} += ({keep}) != 0;\n"),
+                1 => format!("if ({keep}) {{\n{own} = {place};\n{cursor}++;\n}}\n"),
+                _ => format!("if ({keep}) {{\n{place} = {value};\n{cursor}++;\n}}\n"),
+            }
+        });
+        Some(format!(
+            "{{\nint {cursor} = {start};\nfor (int {i} = 0; {i} < {}; {i}++) {{\n{body}}}\n}}\n",
+            end.text
+        ))
     }
 
     /// Computes one element: from a window, by a scatter, or by a reduction in a variable or in place.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use cranelift_entity::EntityRef;
 use petgraph::unionfind::UnionFind;
-use weir_ir::{Exit, OpKind, Order, Value};
+use weir_ir::{OpKind, Order, Value};
 use weir_rtl::global::SharedCache;
 
 use super::Lowering;
@@ -96,21 +96,12 @@ impl Lowering<'_> {
 
     /// Half of an atomic update, in a nest that cannot be waiting to hear from another kernel.
     fn is_closed_atomic(&self, value: Value) -> bool {
-        let (kernel, level) = (&self.input.mapped.kernel, self.effects[&value].level);
-        let is_other_half = |&other: &Value| {
-            let is_store = |value: Value| matches!(kernel.ops[value].kind, OpKind::Store(_));
-            kernel.ops[other].kind.access() == kernel.ops[value].kind.access()
-                && is_store(other) != is_store(value)
-                && kernel.ops[other].args[1] == kernel.ops[value].args[1]
-        };
+        let (kernel, effects) = (&self.input.mapped.kernel, self.effects.keys().copied().collect::<Vec<_>>());
         let uses_channel = |&other: &Value| {
             matches!(kernel.ops[other].kind, OpKind::ChannelRead { .. } | OpKind::ChannelWrite { .. })
         };
-        let mut loops =
-            self.graph.ancestry(level).into_iter().filter_map(|level| self.graph.levels[level].source);
-        loops.all(|id| matches!(kernel.loops[id].exit, Exit::Count(_)))
-            && self.effects.keys().any(is_other_half)
-            && !self.effects.keys().any(uses_channel)
+        kernel.is_closed_atomic(&self.input.analysis.nesting, &effects, value)
+            && !effects.iter().any(uses_channel)
     }
 
     /// Whether one cache serves both, so that the later sees the earlier without more ado.

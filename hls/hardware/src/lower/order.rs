@@ -190,6 +190,7 @@ impl Lowering<'_> {
                 fresh = self.and(fresh, first);
             }
             self.graph.nodes[start].args[FLAG] = fresh;
+            self.graph.links[link].refreshed_in = Some(level);
         }
     }
 

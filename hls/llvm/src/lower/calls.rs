@@ -1,10 +1,9 @@
 //! The calls that inlining leaves: intrinsics, markers and `printf`. Any other is refused.
 
 use weir_frontend::markers;
-use weir_ir::{BigUint, Binary, Diagnostic, Float, OpKind, Sign, Space, Value};
+use weir_ir::{BigUint, Binary, Diagnostic, Float, OpKind, Sign, Space, Value, ones};
 
 use super::Lowering;
-use super::emit::ones;
 use crate::Result;
 use crate::ll::{Kind, Val};
 use crate::objects::Transfer;

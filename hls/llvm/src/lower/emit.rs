@@ -5,7 +5,7 @@ use std::mem;
 
 use weir_ir::{
     BigUint, Binary, Compare, Float, Kernel, Loop, LoopId, NoWrap, Op, OpKind, Sign, Span, Stmt, Unary,
-    Value, eval, word,
+    Value, eval, ones, word,
 };
 
 pub struct Emitter {
@@ -221,8 +221,4 @@ impl Emitter {
             self.extract(a, 0, width)
         }
     }
-}
-
-pub fn ones(width: u32) -> BigUint {
-    (BigUint::from(1u8) << width) - 1u8
 }

@@ -1,8 +1,8 @@
 //! LLVM's float intrinsics. Those that only move bits are integer logic, which is far smaller.
 
-use weir_ir::{Binary, Compare, Float, FloatCompare, OpKind, Sign, Value};
+use weir_ir::{Binary, Compare, Float, FloatCompare, OpKind, Sign, Value, ones};
 
-use super::emit::{Emitter, ones};
+use super::emit::Emitter;
 
 const LESS: u32 = 0b0100;
 const UNORDERED: u32 = 0b1000;

@@ -1,8 +1,8 @@
 //! LLVM's integer intrinsics, from simpler operations.
 
-use weir_ir::{Binary, Compare, OpKind, Sign, Unary, Value};
+use weir_ir::{Binary, Compare, OpKind, Sign, Unary, Value, ones};
 
-use super::emit::{Emitter, ones};
+use super::emit::Emitter;
 
 /// Splits `sadd`, `umin` and the like.
 fn signed_name(name: &str) -> Option<(Sign, &str)> {

@@ -7,7 +7,7 @@ use weir_analysis::{Affine, Analysis, Stride};
 use weir_ir::{Access, Builder, Carried, Kernel, LoopId, OpKind, Order, Stmt, Value};
 
 use super::site::{Site, Sites};
-use crate::build::{Build, effects_within, is_store, is_volatile, loops, small_constant};
+use crate::build::{BuildAffine, effects_within};
 use crate::rewrite_bodies;
 
 /// Each iteration of distance takes a register, and a load before the loop.
@@ -28,7 +28,8 @@ struct Relay {
 pub(crate) fn carry_stores(old: &Kernel) -> Option<Kernel> {
     let analysis = Analysis::new(old);
     let mut sites = Sites::new(&analysis);
-    let mut relays: HashMap<_, _> = loops(old).into_iter().map(|id| (id, relays(&mut sites, id))).collect();
+    let mut relays: HashMap<_, _> =
+        old.loops_inside(None).into_iter().map(|id| (id, relays(&mut sites, id))).collect();
     relays.retain(|_, relays| !relays.is_empty());
     if relays.is_empty() {
         return None;
@@ -48,16 +49,14 @@ fn relays(sites: &mut Sites, id: LoopId) -> Vec<Relay> {
     let effects = effects_within(kernel, Some(id));
     let own: Vec<_> =
         effects.iter().copied().filter(|&effect| analysis.nesting.of_value[effect] == Some(id)).collect();
-    let stores: Vec<_> = own
-        .iter()
-        .filter_map(|&effect| analysis.place(effect).filter(|_| is_store(kernel, effect)))
-        .collect();
+    let stores: Vec<_> =
+        own.iter().filter_map(|&effect| analysis.place(effect).filter(|_| kernel.is_store(effect))).collect();
     let is_reread = |&effect: &Value| {
-        !is_store(kernel, effect) && analysis.place(effect).is_some_and(|it| stores.contains(&it))
+        !kernel.is_store(effect) && analysis.place(effect).is_some_and(|it| stores.contains(&it))
     };
     if effects.len() > MOST_EFFECTS
         || !own.iter().any(is_reread)
-        || effects.iter().any(|&effect| is_volatile(kernel, effect))
+        || effects.iter().any(|&effect| kernel.is_volatile(effect))
     {
         return Vec::new();
     }
@@ -101,7 +100,7 @@ impl Relay {
         })?;
         let enable = kernel.ops[store.value].args[0];
         let covers = store.start <= start && start + (load.end - load.start) <= store.end;
-        let is_sure = small_constant(kernel, enable) == Some(1) || stride == 0 && stores.len() == 1;
+        let is_sure = kernel.small_constant(enable) == Some(1) || stride == 0 && stores.len() == 1;
         (covers && is_sure && kernel.width(enable) == 1).then(|| Self {
             load: load.value,
             store: store.value,
@@ -115,7 +114,7 @@ impl Relay {
         let (Some(access), Some(offset)) = (load.kind.access(), analysis.offset(self.load)) else { return };
         let (runs, counter) = (b.runs(id), analysis.kernel.loops[id].counter);
         // A load that is not always enabled promises nothing of its first addresses.
-        let align = if small_constant(analysis.kernel, store.args[0]) == Some(1) {
+        let align = if analysis.kernel.small_constant(store.args[0]) == Some(1) {
             analysis.alignment(self.store)
         } else {
             1

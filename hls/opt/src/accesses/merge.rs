@@ -6,7 +6,7 @@ use weir_analysis::Analysis;
 use weir_ir::{Access, Binary, Builder, Kernel, LoopId, OpKind, Order, Place, Stmt, Value};
 
 use super::site::{Site, Sites};
-use crate::build::{Build, bodies, effects_within, is_store, is_volatile};
+use crate::build::{BuildAffine, bodies, effects_within};
 use crate::rewrite_bodies;
 
 const WIDEST_BYTES: i128 = 256;
@@ -32,7 +32,7 @@ fn merge(old: &Kernel, stores: bool) -> Option<Kernel> {
     effects_within(old, None)
         .into_iter()
         .filter(is_global)
-        .filter(|&access| is_store(old, access) == stores)
+        .filter(|&access| old.is_store(access) == stores)
         .nth(1)?;
     let analysis = Analysis::new(old);
     let mut sites = Sites::new(&analysis);
@@ -64,8 +64,8 @@ fn merge(old: &Kernel, stores: bool) -> Option<Kernel> {
 
 fn is_volatile_output(analysis: &Analysis, access: Value) -> bool {
     let kernel = analysis.kernel;
-    is_store(kernel, access)
-        && is_volatile(kernel, access)
+    kernel.is_store(access)
+        && kernel.is_volatile(access)
         && analysis.place(access).is_some_and(|place| analysis.is_restricted(place))
 }
 
@@ -114,7 +114,7 @@ fn gather<'a>(analysis: &Analysis, stretch: &[Site<'a>], stores: bool, groups: &
         };
         // Without a form for its offset, an access merges only with those enabled alike.
         let enable = analysis.offset(site.value).is_none().then_some(kernel.ops[site.value].args[0]);
-        let key = (site.place, site.base, enable, is_volatile(kernel, site.value));
+        let key = (site.place, site.base, enable, kernel.is_volatile(site.value));
         match open.get(&key).filter(is_free) {
             Some(&(_, index)) => groups[index].push(*site),
             None => {
@@ -190,7 +190,7 @@ fn load(b: &mut Builder, analysis: &Analysis, run: &[Site]) {
     let enable = if is_sure { ops[leader].args[0] } else { b.all_of(&common) };
     let is_plain =
         |site: &Site| ops[site.value].args[0] == enable && ops[site.value].kind == ops[leader].kind;
-    let keeps_order = run.iter().all(is_plain) || is_volatile(analysis.kernel, leader);
+    let keeps_order = run.iter().all(is_plain) || analysis.kernel.is_volatile(leader);
     let order = ops[leader].kind.access().filter(|_| keeps_order).map_or(Order::Speculative, |it| it.order);
     let (address, access) = address(b, analysis, run, is_sure, order);
     let whole = b.op(OpKind::Load(access), &[enable, address], (end - start) as u32 * 8);
@@ -219,7 +219,7 @@ fn store(b: &mut Builder, analysis: &Analysis, run: &[Site]) {
     }
     let enable = if is_sure { first_enable } else { b.concat(&lanes) };
     let data = b.concat(&parts.iter().map(|site| ops[site.value].args[2]).collect::<Vec<_>>());
-    let order = if is_volatile(analysis.kernel, run[0].value) { Order::Volatile } else { Order::Plain };
+    let order = if analysis.kernel.is_volatile(run[0].value) { Order::Volatile } else { Order::Plain };
     let (address, access) = address(b, analysis, run, is_sure, order);
     b.op(OpKind::Store(access), &[enable, address, data], 0);
 }

@@ -6,7 +6,7 @@ use weir_analysis::Analysis;
 use weir_ir::{Binary, Builder, Kernel, LoopId, OpKind, Order, Place, Stmt, Value};
 
 use super::site::{Site, Sites, overlap};
-use crate::build::{Build, bodies, effects_within, is_store, small_constant};
+use crate::build::{bodies, effects_within};
 use crate::rewrite_bodies;
 
 /// Bounds the time for each access.
@@ -141,7 +141,7 @@ impl Changes {
         let shares_address = |other: Value| ops[other].args[1] == args[1];
         let is_enabled_with = |other: Value| implies(analysis, args[0], ops[other].args[0]);
         if site.is_store {
-            let is_certain = small_constant(analysis.kernel, args[0]) == Some(1);
+            let is_certain = analysis.kernel.small_constant(args[0]) == Some(1);
             if earlier.is_unread && (is_certain || shares_address(earlier.site.value)) {
                 self.absorbed.insert(value, earlier.site.value);
             }
@@ -151,8 +151,7 @@ impl Changes {
         if !is_enabled_with(earlier.site.value) && !is_enabled_with(earlier.origin) {
             let is_aligned =
                 1u64 << analysis.low_zeros(args[1]).min(32) >= analysis.alignment(earlier.origin).into();
-            let is_free =
-                matches!(site.place, Place::OnChip(_)) && !is_store(analysis.kernel, earlier.origin);
+            let is_free = matches!(site.place, Place::OnChip(_)) && !analysis.kernel.is_store(earlier.origin);
             if !(is_free && is_aligned && shares_address(earlier.origin)) {
                 return Some(value);
             }
@@ -167,7 +166,7 @@ impl Changes {
 fn implies(analysis: &Analysis, condition: Value, consequence: Value) -> bool {
     let known = analysis.implied(condition, true);
     let (op, holds) = (&analysis.kernel.ops[consequence], |value| known.contains(&(value, true)));
-    small_constant(analysis.kernel, consequence) == Some(1)
+    analysis.kernel.small_constant(consequence) == Some(1)
         || holds(consequence)
         || op.kind == OpKind::Binary(Binary::And) && op.args.iter().all(|&arg| holds(arg))
 }
@@ -178,7 +177,7 @@ fn forget(kernel: &Kernel, known: &mut Knowledge, effect: Value) {
         Some(access) if access.order != Order::Volatile => known.retain(|(place, _), by_bytes| {
             let meets = overlap(kernel, place, &access.place);
             by_bytes.values_mut().for_each(|entry| entry.is_unread &= !meets);
-            !(meets && is_store(kernel, effect))
+            !(meets && kernel.is_store(effect))
         }),
         _ => known.clear(),
     }

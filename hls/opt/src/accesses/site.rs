@@ -5,8 +5,6 @@ use std::collections::HashMap;
 use weir_analysis::{Affine, Analysis, may_alias};
 use weir_ir::{Kernel, Order, Place, Value};
 
-use crate::build::is_store;
-
 pub(crate) fn overlap(kernel: &Kernel, a: &Place, b: &Place) -> bool {
     match (a, b) {
         (Place::Global(a), Place::Global(b)) => {
@@ -67,6 +65,6 @@ impl<'a> Sites<'a> {
         let next = self.bases.len();
         let base = *self.bases.entry((base, offset.is_some())).or_insert(next);
         let end = start + i128::from(analysis.bytes(value));
-        Some(Site { value, place: &access.place, base, start, end, is_store: is_store(kernel, value) })
+        Some(Site { value, place: &access.place, base, start, end, is_store: kernel.is_store(value) })
     }
 }

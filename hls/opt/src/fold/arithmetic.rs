@@ -1,9 +1,9 @@
 //! Sums, products and quotients.
 
-use weir_ir::{Binary, NoWrap, OpKind, Sign, Value};
+use weir_ir::{Binary, NoWrap, OpKind, Sign, Value, ones};
 
 use super::{Folder, both};
-use crate::build::{exact_log2, ones};
+use crate::build::exact_log2;
 
 const ADD: OpKind = OpKind::Binary(Binary::Add);
 const SUB: OpKind = OpKind::Binary(Binary::Sub);

@@ -1,9 +1,8 @@
 //! Slices, concatenations, extensions, shifts and masks.
 
-use weir_ir::{Binary, OpKind, Sign, Unary, Value};
+use weir_ir::{Binary, OpKind, Sign, Unary, Value, ones};
 
 use super::Folder;
-use crate::build::ones;
 
 /// Wider values are vectors and structs, in which there is no arithmetic to hide.
 const WIDEST_NUMBER: u32 = 64;

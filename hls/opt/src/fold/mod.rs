@@ -9,11 +9,11 @@ mod logic;
 use num_bigint::BigUint;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use weir_ir::{Binary, Float, Kernel, NoWrap, Op, OpKind, SecondaryMap, Span, Stmt, Unary, Value, eval};
+use weir_ir::{
+    Binary, Float, Kernel, NoWrap, Op, OpKind, SecondaryMap, Span, Stmt, Unary, Value, eval, ones,
+};
 
 pub(crate) use logic::Facts;
-
-use crate::build::ones;
 
 pub(crate) type Args = SmallVec<[Value; 3]>;
 

@@ -6,7 +6,7 @@ use weir_ir::{Binary, Builder, Compare, Kernel, LoopId, OpKind, SecondaryMap, Si
 
 use super::counter_division::is_division;
 use super::fit::Fit;
-use crate::build::{Build, changed, exact_log2, ops_within};
+use crate::build::{changed, exact_log2};
 use crate::dead::carriers;
 use crate::rewrite_bodies;
 
@@ -14,7 +14,7 @@ use crate::rewrite_bodies;
 const MOST_TERMS: usize = 3;
 
 pub(super) fn reduce_divisions(old: &Kernel) -> Option<Kernel> {
-    ops_within(old, None).into_iter().find(|&value| is_division(&old.ops[value].kind))?;
+    old.ops_within(None).into_iter().find(|&value| is_division(&old.ops[value].kind))?;
     let (analysis, carriers) = (Analysis::new(old), carriers(old));
     let mut kernel = old.clone();
     rewrite_bodies(&mut kernel, |b, stmt| {

@@ -7,13 +7,13 @@ use weir_analysis::{Affine, Analysis};
 use weir_ir::{Binary, Builder, Carried, Compare, Kernel, LoopId, OpKind, Sign, Stmt, Value};
 
 use super::fit::Fit;
-use crate::build::{Build, changed, exact_log2, ops_within};
+use crate::build::{changed, exact_log2};
 use crate::rewrite_bodies;
 
 pub(super) fn spare_dividers(old: &Kernel) -> Option<Kernel> {
-    ops_within(old, None).into_iter().find(|&value| is_division(&old.ops[value].kind))?;
+    old.ops_within(None).into_iter().find(|&value| is_division(&old.ops[value].kind))?;
     let analysis = Analysis::new(old);
-    let ops = ops_within(old, None).into_iter().map(|value| &old.ops[value]);
+    let ops = old.ops_within(None).into_iter().map(|value| &old.ops[value]);
     let divisions: HashSet<_> =
         ops.filter(|op| is_division(&op.kind)).map(|op| (&op.kind, &op.args)).collect();
     // The current quotient and remainder, by loop and divisor.

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use weir_ir::{Binary, Builder, Compare, Kernel, LoopId, Nesting, OpKind, SecondaryMap, Sign, Stmt, Value};
 
-use crate::build::{Build, changed, small_constant};
+use crate::build::changed;
 use crate::dead::carriers;
 use crate::rewrite_bodies;
 
@@ -27,7 +27,7 @@ pub(super) fn wrap_without_dividing(old: &Kernel) -> Option<Kernel> {
         );
         let wrapped = if step == 1 { zero } else { b.binary(Binary::Sub, counter, last) };
         let mut next = b.select(stays, stepped, wrapped);
-        if let Some(size) = small_constant(old, modulus) {
+        if let Some(size) = old.small_constant(modulus) {
             next = b.with_number(Binary::And, next, (1 << crate::build::bits_for(size - 1)) - 1);
         }
         b.redefine(value, next);
@@ -49,8 +49,8 @@ impl Wrap {
         let OpKind::Binary(Binary::Remainder(sign)) = op.kind else { return None };
         let (sum, modulus) = (&kernel.ops[op.args[0]], op.args[1]);
         let step =
-            small_constant(kernel, *sum.args.get(1).filter(|_| sum.kind == OpKind::Binary(Binary::Add))?)?;
-        let fits = match small_constant(kernel, modulus) {
+            kernel.small_constant(*sum.args.get(1).filter(|_| sum.kind == OpKind::Binary(Binary::Add))?)?;
+        let fits = match kernel.small_constant(modulus) {
             Some(size) => (1..=size).contains(&step) && crate::build::bits_for(size) + 2 <= op.width,
             None => step == 1,
         };
@@ -77,8 +77,9 @@ impl Wrap {
                 Self::of(kernel, value).filter(|it| (it.modulus, it.sign) == (self.modulus, self.sign))
             {
                 pending.push(wrap.counter);
-            } else if small_constant(kernel, value)
-                .is_none_or(|start| start >= small_constant(kernel, self.modulus).unwrap_or(1))
+            } else if kernel
+                .small_constant(value)
+                .is_none_or(|start| start >= kernel.small_constant(self.modulus).unwrap_or(1))
             {
                 return false;
             }

@@ -3,11 +3,11 @@
 use smallvec::{SmallVec, smallvec};
 use weir_analysis::Analysis;
 use weir_ir::{
-    Binary, Compare, Exit, Float, Kernel, LoopId, OpKind, Place, SecondaryMap, Sign, Stmt, Unary, Value,
+    Binary, Compare, Exit, Float, Kernel, LoopId, OpKind, Place, SecondaryMap, Sign, Stmt, Unary, Value, ones,
 };
 
 use super::fit::{Fit, Fits};
-use crate::build::{bits_for, small_constant};
+use crate::build::bits_for;
 use crate::dead::carriers;
 
 /// An operation in its narrow form. Each operand is cut, or extended with its sign, to its bits.
@@ -98,7 +98,8 @@ impl<'a> Demand<'a> {
             OpKind::Select => operands[1..].fill(low(bits)),
             OpKind::Binary(Binary::ShiftLeft) => operands = smallvec![low(bits), read(1, Sign::Unsigned)],
             OpKind::Binary(Binary::ShiftRight(sign)) => {
-                let reach = small_constant(kernel, op.args[1])
+                let reach = kernel
+                    .small_constant(op.args[1])
                     .map_or(u32::MAX, |by| by.min(op.width.into()) as u32 + bits);
                 let source = read(0, *sign);
                 (*sign, width) = (source.sign, source.bits.min(reach).max(bits));
@@ -153,7 +154,7 @@ impl<'a> Demand<'a> {
                 });
             }
             OpKind::Table(entries) => {
-                entries.iter_mut().for_each(|entry| *entry &= crate::build::ones(bits));
+                entries.iter_mut().for_each(|entry| *entry &= ones(bits));
                 operands[0] = read(0, Sign::Unsigned);
             }
             OpKind::Float(Float::FromInteger(sign)) => {

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use weir_ir::{BigUint, Binary, Builder, Kernel, LoopId, OpKind, SecondaryMap, Sign, Stmt, Unary, Value};
 
-use crate::build::{Build, changed, loops};
+use crate::build::changed;
 use crate::dead::use_counts;
 use crate::rewrite_bodies;
 
@@ -52,7 +52,8 @@ impl Network {
 /// Takes a kernel whose wires are spelled out.
 pub(super) fn flatten_parities(old: &Kernel) -> Option<Kernel> {
     let uses = use_counts(old);
-    let roots: HashMap<_, _> = loops(old).into_iter().flat_map(|id| roots(old, id, &uses)).collect();
+    let roots: HashMap<_, _> =
+        old.loops_inside(None).into_iter().flat_map(|id| roots(old, id, &uses)).collect();
     let mut kernel = (!roots.is_empty()).then(|| old.clone())?;
     rewrite_bodies(&mut kernel, |b, stmt| match stmt {
         Stmt::Op(value) if roots.contains_key(&value) => {

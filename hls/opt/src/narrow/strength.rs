@@ -7,7 +7,7 @@ use weir_analysis::{Affine, Analysis, Term};
 use weir_ir::{Binary, Builder, Carried, Kernel, LoopId, OpKind, Place, Sign, Stmt, Value};
 
 use super::fit::Fit;
-use crate::build::{Build, changed, effects_within, exact_log2};
+use crate::build::{changed, effects_within, exact_log2};
 use crate::rewrite_bodies;
 
 /// A larger form is a sum of data, which is best left as it was written.

@@ -6,10 +6,10 @@ use std::collections::BinaryHeap;
 
 use weir_ir::{
     BigUint, Binary, Builder, Carried, Compare, Float, Kernel, Nesting, NoWrap, OpKind, SecondaryMap, Sign,
-    Stmt, Value,
+    Stmt, Value, ones,
 };
 
-use crate::build::{Build, changed, loops, ones, ops_within};
+use crate::build::changed;
 use crate::dead::use_counts;
 use crate::rewrite_bodies;
 use crate::simplify::{Style, simplified};
@@ -90,7 +90,7 @@ struct Arrival {
 pub(super) fn balance(old: &Kernel) -> Option<Kernel> {
     let (nesting, uses) = (Nesting::new(old), use_counts(old));
     let mut is_inner = SecondaryMap::<Value, bool>::new();
-    for value in ops_within(old, None) {
+    for value in old.ops_within(None) {
         let Some((operator, operands)) = Operator::of(old, value) else { continue };
         for operand in operands {
             is_inner[operand] |= uses[operand] == operator.uses()
@@ -100,7 +100,7 @@ pub(super) fn balance(old: &Kernel) -> Option<Kernel> {
         }
     }
     let mut arrivals = SecondaryMap::<Value, Arrival>::new();
-    for id in loops(old) {
+    for id in old.loops_inside(None) {
         let depth = nesting.path(Some(id)).len();
         arrivals[old.loops[id].counter].depth = depth;
         for c in &old.loops[id].carried {
@@ -112,7 +112,7 @@ pub(super) fn balance(old: &Kernel) -> Option<Kernel> {
     }
     let mut kernel = old.clone();
     let mut depths = SecondaryMap::new();
-    loops(old).into_iter().for_each(|id| depths[id] = nesting.path(Some(id)).len());
+    old.loops_inside(None).into_iter().for_each(|id| depths[id] = nesting.path(Some(id)).len());
     old.walk(|stmt, around| {
         let depth = around.map_or(0, |id| depths[id]);
         let latest = |values: &[Value]| {
@@ -244,7 +244,7 @@ fn restart_innermost(old: &Kernel) -> Option<Kernel> {
         }
         if !joins.is_empty() {
             // The partial results are not those that the source made promises about.
-            ops_within(old, Some(id))
+            old.ops_within(Some(id))
                 .into_iter()
                 .for_each(|value| b.kernel.ops[value].no_wrap = NoWrap::default());
         }

@@ -5,7 +5,6 @@ use weir_analysis::Analysis;
 use weir_ir::{Binary, Builder, Carried, Exit, Kernel, LoopId, OpKind, Sign, Stmt, Value};
 
 use super::demand::Demand;
-use crate::build::Build;
 use crate::rewrite_bodies;
 
 pub(super) fn cut(old: &Kernel, global_address_bits: u32) -> Kernel {

@@ -9,7 +9,6 @@ mod uniform;
 
 use weir_ir::{Binary, Builder, Exit, Kernel, Launch, LoopId, NoWrap, OpKind, Sign, Space, Stmt, Value};
 
-use crate::build::{Build, memory_of, ops_within};
 use crate::trips::is_observable;
 
 /// aoc's limit for a kernel that has a barrier and states no size.
@@ -41,11 +40,11 @@ struct Grid {
 
 impl Grid {
     fn new(b: &mut Builder, kernel: &Kernel) -> Self {
-        let ops = ops_within(kernel, None);
+        let ops = kernel.ops_within(None);
         let uses =
             |wanted: &dyn Fn(&OpKind) -> bool| ops.iter().any(|&value| wanted(&kernel.ops[value].kind));
         let is_local = |&value: &Value| {
-            memory_of(kernel, value).is_some_and(|id| kernel.memories[id].space == Space::Local)
+            kernel.memory_of(value).is_some_and(|id| kernel.memories[id].space == Space::Local)
         };
         let has_groups = ops.iter().any(is_local)
             || uses(&|kind| {

@@ -11,7 +11,6 @@ use weir_ir::{
 use super::uniform::{has_barrier, varying};
 use super::{Grid, nest};
 use crate::Copier;
-use crate::build::{Build, ops_within};
 use crate::dead::operands;
 
 /// The operations that it may take to compute a value again.
@@ -254,7 +253,7 @@ impl<'a> Phases<'a> {
 fn cheap_values(kernel: &Kernel, varying: &SecondaryMap<Value, bool>) -> SecondaryMap<Value, bool> {
     let mut costs = SecondaryMap::with_default(u32::MAX);
     let mut is_cheap = SecondaryMap::new();
-    for value in ops_within(kernel, None) {
+    for value in kernel.ops_within(None) {
         let op = &kernel.ops[value];
         let is_costly = matches!(
             op.kind,

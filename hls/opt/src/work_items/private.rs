@@ -10,7 +10,7 @@ use weir_ir::{
 
 use super::DEFAULT_GROUP_SIZE;
 use super::phases::Phases;
-use crate::build::{Build, effects_within, loops, memory_of};
+use crate::build::effects_within;
 use crate::rewrite_bodies;
 
 /// Settles the limit, if the kernel states none.
@@ -65,11 +65,11 @@ impl Phases<'_> {
             let Some(id) = phase.item_loop else { continue };
             kernel.loops[id].body = std::mem::take(&mut phase.body);
             for access in effects_within(kernel, Some(id)) {
-                memory_of(kernel, access).into_iter().for_each(|memory| users[memory].push((index, access)));
+                kernel.memory_of(access).into_iter().for_each(|memory| users[memory].push((index, access)));
             }
         }
         let mut holders = SecondaryMap::new();
-        for id in loops(self.old) {
+        for id in self.old.loops_inside(None) {
             self.old.loops[id].fresh.iter().for_each(|&memory| holders[memory] = Some(id));
         }
         let mut parts = HashMap::new();

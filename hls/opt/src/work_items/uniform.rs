@@ -5,7 +5,7 @@ use weir_ir::{
     Binary, Builder, Carried, Compare, Exit, Kernel, LoopId, OpKind, Order, SecondaryMap, Sign, Stmt, Value,
 };
 
-use crate::build::{Build, effects_within, is_store, loops};
+use crate::build::effects_within;
 use crate::dead::exit_value;
 use crate::{masked, rewrite_bodies};
 
@@ -18,13 +18,13 @@ pub(super) fn has_barrier(kernel: &Kernel, body: Option<LoopId>) -> bool {
 /// Whether each value may differ between work-items. All that a loop without a barrier defines does.
 pub(super) fn varying(kernel: &Kernel) -> SecondaryMap<Value, bool> {
     let stores: Vec<_> =
-        effects_within(kernel, None).into_iter().filter(|&value| is_store(kernel, value)).collect();
+        effects_within(kernel, None).into_iter().filter(|&value| kernel.is_store(value)).collect();
     let mut written: Vec<_> =
         stores.iter().filter_map(|&store| kernel.ops[store].kind.access()).map(|it| &it.place).collect();
     written.dedup();
     let shares_loads = has_barrier(kernel, None);
     let mut shared_loops = SecondaryMap::new();
-    loops(kernel).into_iter().for_each(|id| shared_loops[id] = has_barrier(kernel, Some(id)));
+    kernel.loops_inside(None).into_iter().for_each(|id| shared_loops[id] = has_barrier(kernel, Some(id)));
 
     let mut varying = SecondaryMap::<Value, bool>::new();
     let mut changed = true;
@@ -67,7 +67,7 @@ pub(super) fn converge(kernel: &mut Kernel) {
             let it = &kernel.loops[id];
             !done[id] && (varying[it.guard] || varying[exit_value(it.exit)]) && has_barrier(kernel, Some(id))
         };
-        let Some(id) = loops(kernel).into_iter().find(diverges) else { return };
+        let Some(id) = kernel.loops_inside(None).into_iter().find(diverges) else { return };
         done[id] = true;
         rewrite_bodies(kernel, |b, stmt| {
             if stmt == Stmt::Loop(id) {

@@ -169,3 +169,24 @@ fn a_crc_becomes_a_shallow_network() {
         assert!(distance(&kernel, carried.current, carried.next).is_some_and(|steps| steps <= 7), "{kernel}");
     }
 }
+
+#[test]
+fn a_narrow_constant_factor_keeps_its_sign() {
+    let source = weir_ir::parse(
+        "test.ir",
+        r#"file "test.cl"
+        kernel "test" {
+          param "out" "int*" buffer restrict
+          param "in" "int*" buffer restrict
+          param "n" "int" signed 4
+          v0:64 = param 0
+          v1:32 = param 2
+          v2:1 = const 1
+          v3:4 = const 13
+          v4:32 = smul v1, v3
+          v5:0 = store global [0] align 4 v2, v0, v4
+        }"#,
+    );
+    let stages = crate::check_program(&source.unwrap(), weir_interp::Range::TASK);
+    assert!(ops(&stages.narrowed, is_product).is_empty());
+}

@@ -9,7 +9,7 @@ use weir_rtl::arithmetic::Arithmetic;
 use super::prices::{Prices, logic};
 use super::sizes::Sizes;
 use crate::bundle::Bundle;
-use crate::nest::{Depths, Nest, children, down_to, operands, ops_within, own_ops};
+use crate::nest::{Depths, Nest, down_to, operands};
 use crate::obstacle::Obstacle;
 use crate::reduction::{Operator, Reduction};
 use crate::scan::Scan;
@@ -45,8 +45,9 @@ pub struct Site {
     pub element_bytes: f64,
     /// The loops in which its address jumps about with data.
     pub scattered: Depths,
-    /// No store of the nest changes what it reads.
-    pub cacheable: bool,
+
+    /// The loops in each of whose iterations a store may have changed it.
+    pub stale: Depths,
     /// It belongs to an update of which each lane can have its own copy.
     pub spreads: bool,
 }
@@ -99,7 +100,7 @@ pub struct Surveyor<'a> {
 
 impl<'a> Surveyor<'a> {
     pub fn new(nest: &'a Nest<'a>, prices: &'a Prices<'a>, sizes: &'a Sizes<'a>) -> Self {
-        let (kernel, ops) = (nest.kernel, ops_within(nest.kernel, nest.root));
+        let (kernel, ops) = (nest.kernel, nest.kernel.ops_within(nest.root));
         let mut data = HashSet::new();
         for this in nest.loops.iter().map(|&id| &kernel.loops[id]) {
             let (Exit::Count(exit) | Exit::While(exit)) = this.exit;
@@ -148,11 +149,11 @@ impl<'a> Surveyor<'a> {
             }
             None => width.is_power_of_two() || [3, 6, 12, 24].contains(&width),
         };
-        let starts = own_ops(nest.kernel, id).chain(nest.kernel.loops[id].carried.iter().map(|c| c.current));
+        let starts = nest.kernel.own_ops(id).chain(nest.kernel.loops[id].carried.iter().map(|c| c.current));
         Body {
             id,
             depth: nest.depth(id),
-            children: children(nest.kernel, Some(id)).map(index).collect(),
+            children: nest.kernel.children(Some(id)).map(index).collect(),
             path: nest.path(id).into_iter().map(index).collect(),
             trips: self.sizes.trips(id),
             is_exact: trips.constant.is_some(),
@@ -183,7 +184,7 @@ impl<'a> Surveyor<'a> {
             let group = groups.entry(depths).or_default();
             *group = (group.0 + area, group.1 + 1);
         };
-        for value in own_ops(nest.kernel, id).filter(|value| self.data.contains(value)) {
+        for value in nest.kernel.own_ops(id).filter(|value| self.data.contains(value)) {
             let area = if self.fused.contains(&value) {
                 Area::default()
             } else {
@@ -216,12 +217,15 @@ impl<'a> Surveyor<'a> {
             .form
             .as_ref()
             .map_or(bundle.varies, |form| form.atoms().fold(0, |sum, a| sum | of_data(a)));
+        let stores = nest.dependences.iter().filter(|d| d.to == access && nest.kernel.is_store(d.from));
+        let meetings = stores.map(|d| d.carrier.unwrap_or_else(|| nest.common_loop(d.from, d.to)));
+        let stale = meetings.fold(0, |all, id| all | down_to(nest.depth(id)));
         Site {
             element_bytes: nest.analysis.bytes(access) as f64,
             scattered: scattered
                 & !bundle.creep.map_or(0, |creep| creep.depths)
                 & down_to(nest.depth(nest.home(access))),
-            cacheable: !nest.dependences.iter().any(|d| d.to == access && nest.is_store(d.from)),
+            stale,
             spreads: self.spreading.contains(&access),
             bundle,
         }
@@ -314,12 +318,12 @@ impl<'a> Surveyor<'a> {
         for d in nest.carried_by(id) {
             let [a, b] = [d.from, d.to].map(|end| nest.stretch(nest.statement_in(id, end)));
             let is_inside = a == b && a % 2 == 0;
-            let flows = nest.is_store(d.from) && !nest.is_store(d.to);
-            if is_inside && !flows || a < b && nest.memory(d.to).is_some() {
+            let flows = nest.kernel.is_store(d.from) && !nest.kernel.is_store(d.to);
+            if is_inside && !flows || a < b && nest.kernel.memory_of(d.to).is_some() {
                 continue;
             }
             let way = from_load.entry(d.to).or_insert_with(|| self.ways(id, [d.to])).get(&d.from).copied();
-            if is_inside && way.is_none() && nest.memory(d.to).is_some() {
+            if is_inside && way.is_none() && nest.kernel.memory_of(d.to).is_some() {
                 continue;
             }
             let tie = Tie {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use weir_analysis::Analysis;
 use weir_boards::{Area, Logic, Picoseconds, Target};
-use weir_ir::{Binary, OpKind, Sign, Unary, Value};
+use weir_ir::{Binary, Kernel, OpKind, Sign, Unary, Value};
 use weir_rtl::arithmetic::{Arithmetic, operator};
 use weir_rtl::global::{self, LoadSpec, Pattern, Reuse, StoreSpec};
 
@@ -127,6 +127,12 @@ impl<'t> Prices<'t> {
         };
         price.area.ffs += u64::from(width);
         price
+    }
+
+    /// The operations that stand in a kernel's own body.
+    pub fn outside_loops(&self, kernel: &Kernel) -> Area {
+        let analysis = Analysis::new(kernel);
+        kernel.own_ops(None).map(|value| self.op(&analysis, value).area).sum()
     }
 
     /// A load or store unit with its address, and the queues in which other values wait for it.

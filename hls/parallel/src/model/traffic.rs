@@ -10,6 +10,8 @@ const CACHED_LINES: f64 = 160.0;
 const COMBINED_WORDS: f64 = 256.0;
 /// The share of a gather's requests that is taken to miss the cache.
 const GATHER_MISSES: f64 = 0.05;
+/// More rows than this meet in the sets of a cache, and miss like a gather.
+const SAFE_ROWS: f64 = 16.0;
 
 /// For one request.
 pub struct Demand {
@@ -52,17 +54,20 @@ impl Prices<'_> {
 
         let innermost = moving().find(|&depth| step(depth) != Some(0));
         let is_stream = innermost.is_none_or(|depth| step(depth).is_some_and(|step| step as f64 <= bytes));
-        let is_one_pass = is_stream && site.scattered == 0 && moving().all(|depth| step(depth) != Some(0));
+        let returns = |depth: usize| step(depth) == Some(0) && site.stale >> depth & 1 == 0;
+        let is_one_pass = is_stream && site.scattered == 0 && !moving().any(returns);
         let spanned = if is_stream { bytes } else { bytes + self.word_bytes - f64::from(align) };
         let unit_cycles = (spanned / self.word_bytes).max(1.0);
 
         let kept_words = match (self.is_dram, bundle.store) {
-            (true, false) if site.cacheable => CACHED_LINES * self.line_words,
+            (true, false) if site.stale == 0 => CACHED_LINES * self.line_words,
             (true, true) if 2.0 * bytes <= self.word_bytes => COMBINED_WORDS * self.line_words,
             _ => 0.0,
         };
         let words_of =
             |print: Footprint| print.rows * self.row_words(print.row_bytes, align.into(), bundle.store);
+        // The most rows that it walks through before it comes back to the first.
+        let mut returns_to = 1f64;
         let (mut print, mut requests) = (Footprint { rows: 1.0, row_bytes: bytes }, 1.0);
         for depth in moving() {
             let is_kept = words_of(print) <= kept_words;
@@ -78,6 +83,7 @@ impl Prices<'_> {
                     print.row_bytes += step * (iterations[depth] - 1.0);
                 }
                 Some(step) if (is_kept || requests == 1.0) && step <= print.row_bytes => {
+                    returns_to = returns_to.max(print.rows);
                     print.row_bytes += step * (iterations[depth] - 1.0);
                 }
                 _ if is_kept => print.rows *= iterations[depth],
@@ -85,6 +91,9 @@ impl Prices<'_> {
             }
             requests *= iterations[depth];
         }
-        Demand { unit_cycles, words: words_of(print) / requests, align, is_one_pass }
+        // A table of stores fills single words, and each of those is a burst of its own.
+        let bursts = if bundle.store && returns_to > 1.0 { self.line_words } else { 1.0 };
+        let misses = if returns_to > SAFE_ROWS { GATHER_MISSES * self.line_words } else { 0.0 };
+        Demand { unit_cycles, words: bursts * words_of(print) / requests + misses, align, is_one_pass }
     }
 }

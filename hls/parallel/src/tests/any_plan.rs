@@ -10,7 +10,7 @@ use weir_ir::{Kernel, Program};
 use super::{Call, difference, nests, normalised, outcome};
 use crate::improve::{build, variants};
 use crate::model::{Model, Prices};
-use crate::nest::{Nest, children};
+use crate::nest::Nest;
 use crate::{search, version};
 
 const KERNELS_PER_FILE: u64 = 10;
@@ -20,8 +20,8 @@ const SIZES: [[u32; 2]; 5] = [[9, 17], [16, 16], [19, 6], [1, 3], [0, 5]];
 /// With a description of what was done.
 fn at_random(mut kernel: Kernel, random: &mut ChaCha8Rng, prices: &Prices) -> (Kernel, String) {
     let mut done = String::new();
-    for outermost in children(&kernel, None).collect::<Vec<_>>() {
-        if !children(&kernel, None).any(|id| id == outermost) {
+    for outermost in kernel.children(None).collect::<Vec<_>>() {
+        if !kernel.children(None).any(|id| id == outermost) {
             continue;
         }
         let mut start = kernel.clone();

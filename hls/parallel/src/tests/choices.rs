@@ -5,7 +5,7 @@ use weir_interp::Range;
 use weir_ir::{Float, OpKind, Place, Program, Stmt};
 
 use super::{Call, PARAMETERS, difference, normalised, outcome};
-use crate::parallelise;
+use crate::{Parallelised, budget_area, parallelise};
 
 struct Chosen {
     before: Program,
@@ -16,7 +16,9 @@ struct Chosen {
 fn choose(restrict: &str, budget: u32, body: &str) -> Chosen {
     let before =
         normalised(&format!("__kernel void k({}) {{\n{body}\n}}", PARAMETERS.replace('R', restrict)));
-    let (after, notes) = parallelise(&before, &Target::named("a10gx").unwrap(), budget);
+    let target = Target::named("a10gx").unwrap();
+    let Parallelised { program: after, notes, .. } =
+        parallelise(&before, &target, budget, budget_area(&target, budget));
     Chosen { before, after, notes: format!("{notes:?}") }
 }
 
@@ -168,5 +170,86 @@ fn clamped_neighbours_share_one_load() {
     for (width, offset) in [(1, 0), (37, 0), (37, 5), (37, (1 << 31) - 10), (37, u64::MAX - 50)] {
         let range = Range { dimensions: 2, global: [width, 3, 1], local: [1; 3], offset: [offset, 0, 0] };
         chosen.agrees_in(Call { buffers: APART, sizes: [width, 0], range });
+    }
+}
+
+#[test]
+fn short_loops_over_a_small_array_are_unrolled() {
+    let chosen = choose(
+        "restrict",
+        25,
+        "for (int x = 0; x < n; x++) {
+        int v[5];
+        for (int i = 0; i < 5; i++) v[i] = a[x + i];
+        for (int i = 0; i < 3; i++)
+          for (int j = i + 1; j < 5; j++) if (v[j] < v[i]) { int t = v[i]; v[i] = v[j]; v[j] = t; }
+        c[x] = v[2];
+    }",
+    );
+    chosen.says("unrolled in full");
+    let kernel = &chosen.after.kernels[0];
+    assert!(kernel.ops_within(None).into_iter().all(|value| kernel.memory_of(value).is_none()));
+    [0, 1, 100].into_iter().for_each(|n| chosen.agrees(APART, [n, 0]));
+}
+
+#[test]
+fn lanes_that_move_a_cursor_share_one_access() {
+    let bodies = [
+        "int k = 0; for (int i = 0; i < n; i++) if (a[i] & 4) c[k++] = a[i];",
+        "int k = m; for (int i = 0; i < n; i++) { c[k] = a[i]; k += a[i] >> 3 & 1; }",
+        "int k = 0; for (int i = 0; i < n; i++) if (a[i] & 4) { c[2 * k] = a[i]; c[2 * k + 1] = i; k++; }",
+        "int k = 0; for (int i = 0; i < n; i++) c[i] = a[i] & 4 ? b[k++] : 0;",
+    ];
+    for body in bodies {
+        let chosen = choose("restrict", 25, body);
+        chosen.says("iterations at once");
+        let kernel = &chosen.after.kernels[0];
+        let accesses =
+            kernel.ops_within(None).into_iter().filter(|&value| kernel.ops[value].kind.access().is_some());
+        assert!(accesses.count() <= 3, "{body}");
+        [0, 1, 7, 16, 17, 500].into_iter().for_each(|n| chosen.agrees(APART, [n, 5]));
+    }
+}
+
+#[test]
+fn atomics_get_lanes_and_keep_their_order() {
+    let bodies = [
+        "int v = a[get_global_id(0)]; atomic_xor(c, v); atomic_max(c + 1, v);",
+        "int v = a[get_global_id(0)]; if (v & 4) c[atomic_inc(b) & 1023] = v;",
+        "atomic_inc(c + (a[get_global_id(0)] & 63));",
+        "__local uint bins[64];
+         bins[get_local_id(0)] = 0;
+         barrier(CLK_LOCAL_MEM_FENCE);
+         for (int i = get_global_id(0); i < n; i += get_global_size(0)) atomic_inc(&bins[a[i] & 63]);
+         barrier(CLK_LOCAL_MEM_FENCE);
+         atomic_add((__global uint *)c + get_local_id(0), bins[get_local_id(0)]);",
+    ];
+    for body in bodies {
+        let chosen = choose("", 25, body);
+        chosen.says("an atomic or volatile access is a plain one");
+        let range = Range { dimensions: 2, global: [192, 2, 1], local: [64, 1, 1], offset: [0; 3] };
+        chosen.agrees_in(Call { buffers: APART, sizes: [1000, 0], range });
+    }
+}
+
+#[test]
+fn a_kernel_that_polls_keeps_its_atomics() {
+    let chosen = choose("restrict", 25, "while (atomic_cmpxchg(b, 0, 1)) {} c[0] = atomic_inc(a);");
+    assert_eq!(chosen.after, chosen.before);
+}
+
+#[test]
+fn a_filter_of_any_radius_shares_one_load() {
+    let chosen = choose(
+        "restrict",
+        25,
+        "int x = get_global_id(0), sum = 0;
+        for (int j = -m; j <= m; j++) sum += a[clamp(x + j, 0, n - 1)] >> 4;
+        c[x] = sum;",
+    );
+    chosen.says("indices do not wrap");
+    for sizes in [[37, 0], [37, 3], [20, 40]] {
+        let range = Range { dimensions: 1, global: [37, 1, 1], local: [1; 3], offset: [0; 3] };
+        chosen.agrees_in(Call { buffers: APART, sizes, range });
     }
 }

@@ -85,7 +85,7 @@ impl Tile {
         if nest.observable(nest.root).is_some() {
             return Vec::new();
         }
-        let is_global = |&access: &Value| nest.memory(access).is_none();
+        let is_global = |&access: &Value| nest.kernel.memory_of(access).is_none();
         let accesses: Vec<Value> = nest.accesses(scope).into_iter().filter(is_global).collect();
         let moving = |access| nest.analysis.address(access).select(|_| true);
         let mut groups = BTreeSet::new();
@@ -133,7 +133,7 @@ impl Tile {
                 + spans.iter().map(below_first).collect::<Option<Vec<_>>>()?.into_iter().min()?;
             let extents = greatest_of(spans.iter().map(|(_, end)| end - &low));
             for ((&access, index), (first, end)) in accesses.iter().zip(&mut indices).zip(&spans) {
-                filled &= !nest.is_store(access)
+                filled &= !nest.kernel.is_store(access)
                     || *first == low && extents == [end - &low] && scope.is_dense(&index[axis], size(access));
                 index[axis] = &index[axis] - &low;
             }
@@ -141,7 +141,7 @@ impl Tile {
             origin = &origin + &(&low * &pitch);
             dimensions.push(Dimension { pitch, extents, limits: greatest_of(limits) });
         }
-        let stores = || accesses.iter().zip(&indices).filter(|&(&access, _)| nest.is_store(access));
+        let stores = || accesses.iter().zip(&indices).filter(|&(&access, _)| nest.kernel.is_store(access));
         let tile = Self {
             param: params[0],
             scope: scope.id,
@@ -247,7 +247,8 @@ fn greatest_of(forms: impl IntoIterator<Item = Affine>) -> Vec<Affine> {
 /// Adds whatever sees or overwrites a member's stores, or stores what a member sees. A load may
 /// stay apart from a later store: a tile only makes loads earlier and stores later.
 fn closure(nest: &Nest, scope: LoopId, mut group: BTreeSet<Value>) -> BTreeSet<Value> {
-    let ties: Vec<_> = nest.inside(scope).filter(|d| nest.is_store(d.from)).map(|d| [d.from, d.to]).collect();
+    let ties: Vec<_> =
+        nest.inside(scope).filter(|d| nest.kernel.is_store(d.from)).map(|d| [d.from, d.to]).collect();
     while let Some(tie) = ties.iter().find(|[a, b]| group.contains(a) != group.contains(b)) {
         group.extend(tie);
     }

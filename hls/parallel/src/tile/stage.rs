@@ -84,7 +84,7 @@ fn strip_mine(kernel: &mut Kernel, around: Option<LoopId>, id: LoopId, size: u32
         let (total, counter) = (b.divide_up(count, size), b.loop_value(bits));
         let (mut start, mut length) = (count, count);
         let blocks = b.repeat(old.guard, total, |b, block| {
-            start = b.times(block, size.into());
+            start = b.scaled(block, size.into());
             length = b.number(size.into(), bits);
             if b.kernel.constant(count).is_none_or(|count| count % size != 0u8.into()) {
                 let left = b.binary(Binary::Sub, count, start);
@@ -200,11 +200,14 @@ impl<'a> Mover<'a> {
                 let order = b.kernel.ops[value].kind.access().map_or(Order::Plain, |access| access.order);
                 let (access, address) = self.on_chip(b, self.memory, indices, order);
                 let op = &mut b.kernel.ops[value];
-                op.kind =
-                    if self.nest.is_store(value) { OpKind::Store(access) } else { OpKind::Load(access) };
+                op.kind = if self.nest.kernel.is_store(value) {
+                    OpKind::Store(access)
+                } else {
+                    OpKind::Load(access)
+                };
                 op.args[1] = address;
                 b.body.push(Stmt::Op(value));
-                if let Some(dirty) = self.dirty.filter(|_| self.nest.is_store(value)) {
+                if let Some(dirty) = self.dirty.filter(|_| self.nest.kernel.is_store(value)) {
                     let (access, address) = self.on_chip(b, dirty, indices, Order::Plain);
                     let units = (self.nest.analysis.bytes(value) / self.tile.unit) as usize;
                     let set = b.number(1, 8);
@@ -234,7 +237,7 @@ impl<'a> Mover<'a> {
         if !self.tile.read && self.dirty.is_none() {
             return;
         }
-        let guard = b.runs(&self.nest.kernel.loops[self.tile.scope]);
+        let guard = b.runs_anew(&self.nest.kernel.loops[self.tile.scope]);
         self.sweep(b, guard, Vec::new(), widths, &|b, indices| {
             let always = b.number(1, 1);
             if self.tile.read {
@@ -252,9 +255,9 @@ impl<'a> Mover<'a> {
     }
 
     fn drain(&self, b: &mut Builder, widths: &mut Widths) {
-        let mut guard = b.runs(&self.nest.kernel.loops[self.tile.scope]);
+        let mut guard = b.runs_anew(&self.nest.kernel.loops[self.tile.scope]);
         if self.tile.filled {
-            let stores = self.tile.accesses.iter().filter(|&&access| self.nest.is_store(access));
+            let stores = self.tile.accesses.iter().filter(|&&access| self.nest.kernel.is_store(access));
             let happen: Vec<_> = stores.map(|&store| self.happens(b, store)).collect();
             let any = b.any(&happen);
             guard = b.all(&[guard, any]);
@@ -277,7 +280,7 @@ impl<'a> Mover<'a> {
     fn happens(&self, b: &mut Builder, store: Value) -> Value {
         let mut conditions = vec![b.recompute(self.nest.kernel.ops[store].args[0])];
         for &id in &self.nest.path(self.nest.home(store))[self.nest.depth(self.tile.scope) + 1..] {
-            conditions.push(b.runs(&self.nest.kernel.loops[id]));
+            conditions.push(b.runs_anew(&self.nest.kernel.loops[id]));
         }
         b.all(&conditions)
     }

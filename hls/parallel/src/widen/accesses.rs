@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use weir_analysis::Affine;
-use weir_ir::{Access, Binary, Builder, OpKind, Order, Sign, Unary, Value};
+use weir_ir::{Access, Binary, Builder, Compare, OpKind, Order, Sign, Unary, Value};
 
 use super::{Lane, Widener, project};
 use crate::bundle::{Bundle, Shape};
@@ -70,11 +70,24 @@ impl Widener<'_> {
             (self.enable(b, value, lane), self.get(self.nest.kernel.ops[value].args[2], lane));
         let bits = b.width(data) / b.width(enable);
         let parts = pending.stored.entry(key).or_default();
-        for part in 0..b.width(enable) {
-            let byte = byte + i64::from(part * bits / 8);
-            let (mut enable, mut data) = (b.extract(enable, part, 1), b.extract(data, part * bits, bits));
+        let places = match creep {
+            Some(creep) => {
+                let (ahead, most) = self.ahead(b, creep, lane);
+                (0..=most)
+                    .map(|steps| (steps * creep.bytes, b.compare_to(Compare::Equal, ahead, steps.into())))
+                    .collect()
+            }
+            None => vec![(0, b.number(1, 1))],
+        };
+        let lanes = b.width(enable);
+        for (part, (beyond, is_here)) in
+            places.into_iter().flat_map(|place| (0..lanes).map(move |part| (part, place)))
+        {
+            let byte = byte + beyond + i64::from(part * bits / 8);
+            let (enable, mut data) = (b.extract(enable, part, 1), b.extract(data, part * bits, bits));
+            let mut enable = b.all(&[enable, is_here]);
             let before = pending.cells.get(&cell(value)).or(parts.get(&byte).map(|(_, data)| data));
-            if let Some(&before) = before.filter(|_| !emit::is_true(b.kernel, enable)) {
+            if let Some(&before) = before.filter(|_| !b.kernel.is_true(enable)) {
                 data = b.select(enable, data, before);
             }
             pending.cells.entry(cell(value)).and_modify(|held| *held = data);
@@ -86,14 +99,20 @@ impl Widener<'_> {
         Some(value)
     }
 
-    /// A lane's data, which lies as many steps beyond `byte` as its index is ahead of the first lane's.
-    fn pick(&self, b: &mut Builder, wide: Value, byte: i64, bits: u32, creep: Creep, lane: Lane) -> Value {
+    /// How many steps a lane's index is ahead of the first lane's, and the most that it can be.
+    fn ahead(&self, b: &mut Builder, creep: Creep, lane: Lane) -> (Value, i64) {
         let most: i64 = project(lane, creep.depths).into_iter().map(i64::from).sum();
-        let mut choices: Vec<_> =
-            (0..=most).map(|steps| b.extract(wide, 8 * (byte + steps * creep.bytes) as u32, bits)).collect();
         let first = self.get(creep.index, project(lane, !creep.depths));
         let ahead = b.binary(Binary::Sub, self.get(creep.index, lane), first);
-        for bit in 0..b.width(ahead).min((most as u32 + 1).next_power_of_two().ilog2()) {
+        (b.extract(ahead, 0, b.width(ahead).min(most.max(1).ilog2() + 1)), most)
+    }
+
+    /// A lane's data, which lies as many steps beyond `byte` as its index is ahead of the first lane's.
+    fn pick(&self, b: &mut Builder, wide: Value, byte: i64, bits: u32, creep: Creep, lane: Lane) -> Value {
+        let (ahead, most) = self.ahead(b, creep, lane);
+        let mut choices: Vec<_> =
+            (0..=most).map(|steps| b.extract(wide, 8 * (byte + steps * creep.bytes) as u32, bits)).collect();
+        for bit in 0..b.width(ahead) {
             let is_odd = b.extract(ahead, bit, 1);
             choices = choices
                 .chunks(2)
@@ -206,7 +225,7 @@ impl Widener<'_> {
                 enables.extend(vec![enable; ((end - byte) / granule) as usize]);
                 pieces.push(data);
             }
-            let always = enables.iter().all(|&enable| emit::is_true(b.kernel, enable));
+            let always = enables.iter().all(|&enable| b.kernel.is_true(enable));
             if always || enables.iter().all(|&enable| enable == enables[0]) {
                 enables.truncate(1);
             }

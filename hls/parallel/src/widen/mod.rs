@@ -49,7 +49,7 @@ pub fn widen(nest: &Nest, widths: &Widths) -> (Kernel, LoopId) {
     let root = emit::replace(&mut kernel, None, Stmt::Loop(nest.root), |b| {
         let root = widener.whole_loop(b, nest.root);
         for carried in &nest.kernel.loops[nest.root].carried {
-            emit::redefine(b, carried.result, widener.get(carried.result, FIRST));
+            b.redefine(carried.result, widener.get(carried.result, FIRST));
         }
         root
     });
@@ -157,7 +157,7 @@ impl Widener<'_> {
             let longest = b.tree(&all, |b, x, y| b.greater(Sign::Unsigned, x, y));
             let once = width > 1 && self.nest.analysis.trips(id).at_most.is_some_and(|n| n <= width.into());
             if once {
-                let any = b.is_not_zero(longest);
+                let any = b.compare_to(Compare::NotEqual, longest, 0);
                 entry.guard = b.all(&[entry.guard, any]);
             }
             exit = Some(Exit::Count(if once {
@@ -214,7 +214,7 @@ impl Widener<'_> {
     fn count_lanes(&mut self, b: &mut Builder, id: LoopId, counter: Value) -> Value {
         let (old, depth) = (self.nest.kernel.loops[id].counter, self.nest.depth(id));
         let no_wrap = NoWrap { signed: self.nest.analysis.range(old, Sign::Signed).min >= 0, unsigned: true };
-        let first = b.times(counter, self.widths[id].into());
+        let first = b.scaled(counter, self.widths[id].into());
         for lane in self.each(1 << depth) {
             let value = b.plus(first, lane[depth].into());
             if value != counter {
@@ -335,7 +335,7 @@ impl Widener<'_> {
         let chained = nest.chained(id);
         let handover = nest.handover(id, &chained);
         let body = &nest.kernel.loops[id].body;
-        let mut inner = crate::nest::children(nest.kernel, Some(id));
+        let mut inner = nest.kernel.children(Some(id));
         for (index, stretch) in body.split(|stmt| matches!(stmt, Stmt::Loop(_))).enumerate() {
             let mut pending = accesses::Pending::new(&bundles, &self.lanes);
             for lane in self.each(down_to(depth)) {

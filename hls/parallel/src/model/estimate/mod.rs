@@ -181,7 +181,7 @@ impl Walk<'_> {
     /// Whether what ties iterations of a loop, or its blocks, does so without global memory.
     fn stays_on_chip(&self, access: Value, index: usize, between_blocks: bool) -> bool {
         let model = self.model;
-        model.nest.memory(access).is_some()
+        model.nest.kernel.memory_of(access).is_some()
             || model.holder(self.plan, access).is_some_and(|at| {
                 let candidate = &model.candidates[self.plan.tiles[at].index];
                 let is_cut = between_blocks && candidate.scope == index && candidate.tile.blocked;
@@ -249,6 +249,9 @@ impl Walk<'_> {
                 (wait, culprit) = (cycle, Bound::Recurrence(tie.culprit));
             }
         }
+        // One iteration that holds all lanes is no recurrence, but its result still passes through each.
+        let chains = body.ties.iter().filter(|tie| tie.chained && !binds(tie));
+        own.drain += chains.map(|tie| tie.cycles * (width - 1.0)).fold(0.0, f64::max);
         let runs = wait.min(overlap);
         if runs >= 2.0 && body.children.is_empty() {
             // Queues hold the runs that wait to enter or leave, and operands wait for their lane's turn.
@@ -306,7 +309,8 @@ impl Walk<'_> {
             }
             let array = model
                 .nest
-                .memory(access)
+                .kernel
+                .memory_of(access)
                 .map(Array::Declared)
                 .or(model.holder(self.plan, access).map(Array::Tile));
             let (cycles, bound) = if let Some(array) = array {

@@ -1,0 +1,116 @@
+//! Small questions about a kernel's operations and bodies. A body of `None` is the kernel's own.
+
+use num_bigint::BigUint;
+
+use crate::{Exit, Kernel, LoopId, MemoryId, Nesting, OpKind, Order, Place, Stmt, Value};
+
+impl Kernel {
+    pub fn width(&self, value: Value) -> u32 {
+        self.ops[value].width
+    }
+
+    pub fn constant(&self, value: Value) -> Option<&BigUint> {
+        match &self.ops[value].kind {
+            OpKind::Const(bits) => Some(bits),
+            _ => None,
+        }
+    }
+
+    pub fn small_constant(&self, value: Value) -> Option<u64> {
+        self.constant(value)?.try_into().ok()
+    }
+
+    pub fn is_true(&self, value: Value) -> bool {
+        self.width(value) == 1 && self.small_constant(value) == Some(1)
+    }
+
+    pub fn is_store(&self, value: Value) -> bool {
+        matches!(self.ops[value].kind, OpKind::Store(_))
+    }
+
+    pub fn is_volatile(&self, value: Value) -> bool {
+        self.ops[value].kind.access().is_some_and(|access| access.order == Order::Volatile)
+    }
+
+    /// Whether an access is half of an update whose other half is among `others`, in loops that are sure to end.
+    /// Without channels, the kernel then cannot be waiting to hear from another.
+    pub fn is_closed_atomic(&self, nesting: &Nesting, others: &[Value], access: Value) -> bool {
+        let is_other_half = |&other: &Value| {
+            self.ops[other].kind.access() == self.ops[access].kind.access()
+                && self.is_store(other) != self.is_store(access)
+                && self.ops[other].args[1] == self.ops[access].args[1]
+        };
+        let mut loops = nesting.path(nesting.of_value[access]).into_iter();
+        loops.all(|id| matches!(self.loops[id].exit, Exit::Count(_))) && others.iter().any(is_other_half)
+    }
+
+    /// The on-chip memory that an operation reads or writes.
+    pub fn memory_of(&self, value: Value) -> Option<MemoryId> {
+        match self.ops[value].kind.access()?.place {
+            Place::OnChip(memory) => Some(memory),
+            Place::Global(_) => None,
+        }
+    }
+
+    /// The bits that a load or store moves.
+    pub fn data_width(&self, access: Value) -> u32 {
+        self.width(if self.is_store(access) { self.ops[access].args[2] } else { access })
+    }
+
+    pub fn body_of(&self, body: Option<LoopId>) -> &[Stmt] {
+        body.map_or(&self.body, |id| &self.loops[id].body)
+    }
+
+    /// Visits every statement in program order with the loop around it, a loop before its body.
+    pub fn walk(&self, mut visit: impl FnMut(Stmt, Option<LoopId>)) {
+        self.walk_within(None, &mut visit);
+    }
+
+    /// As [`Kernel::walk`], for the statements inside one body.
+    pub fn walk_within(&self, body: Option<LoopId>, visit: &mut impl FnMut(Stmt, Option<LoopId>)) {
+        for &stmt in self.body_of(body) {
+            visit(stmt, body);
+            if let Stmt::Loop(inner) = stmt {
+                self.walk_within(Some(inner), visit);
+            }
+        }
+    }
+
+    /// The operations that stand in a body itself.
+    pub fn own_ops(&self, body: impl Into<Option<LoopId>>) -> impl Iterator<Item = Value> {
+        self.body_of(body.into()).iter().filter_map(|stmt| stmt.op())
+    }
+
+    /// The loops that stand in a body itself.
+    pub fn children(&self, body: Option<LoopId>) -> impl Iterator<Item = LoopId> {
+        self.body_of(body).iter().filter_map(|stmt| stmt.inner_loop())
+    }
+
+    pub fn is_innermost(&self, id: LoopId) -> bool {
+        self.children(Some(id)).next().is_none()
+    }
+
+    /// In program order, those of inner loops too.
+    pub fn ops_within(&self, body: impl Into<Option<LoopId>>) -> Vec<Value> {
+        let mut ops = Vec::new();
+        self.walk_within(body.into(), &mut |stmt, _| ops.extend(stmt.op()));
+        ops
+    }
+
+    /// In program order, a loop before those inside it.
+    pub fn loops_inside(&self, body: Option<LoopId>) -> Vec<LoopId> {
+        let mut loops = Vec::new();
+        self.walk_within(body, &mut |stmt, _| loops.extend(stmt.inner_loop()));
+        loops
+    }
+}
+
+impl Stmt {
+    pub fn op(self) -> Option<Value> {
+        if let Self::Op(value) = self { Some(value) } else { None }
+    }
+
+    pub fn inner_loop(self) -> Option<LoopId> {
+        if let Self::Loop(id) = self { Some(id) } else { None }
+    }
+}
