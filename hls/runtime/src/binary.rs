@@ -12,7 +12,8 @@ use weir_rtl::manifest::Manifest;
 use crate::Files;
 
 const TITLE: &str = "weir container: kernels to simulate or emulate. This is no FPGA bitstream.";
-const VERSION: &str = concat!("format 1, weir ", env!("CARGO_PKG_VERSION"));
+const FORMAT: &str = "format 1, ";
+const WRITER: &str = concat!("weir ", env!("CARGO_PKG_VERSION"));
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Binary {
@@ -38,7 +39,7 @@ impl Binary {
 
     pub fn to_bytes(&self) -> Vec<u8> {
         let json = serde_json::to_string(self).expect("a program has only strings as keys");
-        format!("{TITLE}\n{VERSION}\n{}\n{json}\n", blake3::hash(json.as_bytes())).into_bytes()
+        format!("{TITLE}\n{FORMAT}{WRITER}\n{}\n{json}\n", blake3::hash(json.as_bytes())).into_bytes()
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
@@ -49,15 +50,15 @@ impl Binary {
                 "weir did not write this file, and cannot run a bitstream; build it with weir's aoc".into()
             );
         }
-        if version != VERSION.as_bytes() {
+        if !version.starts_with(FORMAT.as_bytes()) {
             let version = String::from_utf8_lossy(&version[..version.len().min(40)]);
-            return Err(format!("the file is of {version}, and this is {VERSION}; build it again"));
+            return Err(format!("the file is of {version}, and this is {FORMAT}{WRITER}; build it again"));
         }
         if checksum != blake3::hash(json).to_hex().as_bytes() {
             return Err("the file is damaged or cut short; build it again".into());
         }
         let stale =
-            |cause: String| format!("the file is from another build of weir ({cause}); build it again");
+            |cause: String| format!("the file holds no program that weir can run ({cause}); build it again");
         let binary: Self = serde_json::from_slice(json).map_err(|error| stale(error.to_string()))?;
         weir_ir::verify(&binary.program).map_err(|error| stale(error.message))?;
         let usable = CLOCK_RANGE_MHZ.contains(&binary.clock_mhz) && !binary.board.memory.banks.is_empty();

@@ -3,6 +3,7 @@
 mod aoc;
 mod cache;
 mod faults;
+mod manual;
 mod suites;
 
 use std::fs;
@@ -79,6 +80,14 @@ fn the_example_runs_and_agrees_with_the_emulator() {
         desk.read("weir-out/smooth.npy").contains("<f4")
             && desk.read("weir-out/run.json").contains("\"blur\"")
     );
+}
+
+#[test]
+fn a_container_of_the_first_format_still_runs() {
+    let desk = Desk::new();
+    desk.write("old.aocx", include_str!("format-1.aocx"));
+    desk.write("copy.toml", &JOB.replace("copy.cl", "old.aocx"));
+    desk.expect("weir run copy.toml --check", 0, &["equal to the emulator"]);
 }
 
 #[test]
