@@ -75,8 +75,6 @@ pub struct Dsp {
     pub shapes: Vec<DspShape>,
     /// Through a multiplier, with the routes in and out.
     pub delay: Picoseconds,
-    /// Whether synthesis moves the registers around a multiplier into the block.
-    pub absorbs_registers: bool,
 }
 
 /// A multiplier of `a` by `b` bits, of which a block holds `per_block`.

@@ -30,6 +30,12 @@ impl Target {
         Self { device, clock_mhz: board.clock_mhz, board: Arc::new(board) }
     }
 
+    /// The device, less the board's shell.
+    pub fn available(&self) -> Area {
+        let (all, shell) = (self.device.resources.to_array(), self.board.shell.to_array());
+        Area::from_array(std::array::from_fn(|index| all[index].saturating_sub(shell[index])))
+    }
+
     pub fn period(&self) -> Picoseconds {
         Picoseconds(1_000_000 / self.clock_mhz)
     }

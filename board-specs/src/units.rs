@@ -25,6 +25,22 @@ pub struct Area {
     pub dsps: u64,
 }
 
+impl Area {
+    /// LUTs, registers, RAMs and DSPs.
+    pub fn to_array(self) -> [u64; 4] {
+        [self.luts, self.ffs, self.rams, self.dsps]
+    }
+
+    pub fn from_array([luts, ffs, rams, dsps]: [u64; 4]) -> Self {
+        Self { luts, ffs, rams, dsps }
+    }
+
+    /// In the order of [`Area::to_array`].
+    pub fn shares_of(self, whole: Self) -> [f64; 4] {
+        std::array::from_fn(|index| self.to_array()[index] as f64 / whole.to_array()[index].max(1) as f64)
+    }
+}
+
 impl Add for Area {
     type Output = Self;
 

@@ -35,14 +35,10 @@ impl Affine {
             term.sort_unstable();
             if term.is_empty() {
                 sum.constant = sum.constant.wrapping_add(coefficient);
-                continue;
-            }
-            match sum.terms.binary_search_by(|(known, _)| known.cmp(&term)) {
-                Ok(at) => sum.terms[at].1 = sum.terms[at].1.wrapping_add(coefficient),
-                Err(at) => sum.terms.insert(at, (term, coefficient)),
+            } else {
+                sum.add_term(&term, coefficient);
             }
         }
-        sum.terms.retain(|&(_, coefficient)| coefficient != 0);
         sum
     }
 
@@ -105,7 +101,34 @@ impl Affine {
     /// With each number taken modulo 2 to the `bits`, as a signed one.
     pub(crate) fn wrapped(&self, bits: u32) -> Self {
         let spare = 128 - bits;
-        Self::from_terms(self.all_terms().map(|(term, coefficient)| (term, (coefficient << spare) >> spare)))
+        self.map_numbers(|number| (number << spare) >> spare)
+    }
+
+    fn map_numbers(&self, map: impl Fn(i128) -> i128) -> Self {
+        let terms = self
+            .terms()
+            .map(|(term, coefficient)| (term, map(coefficient)))
+            .filter(|&(_, number)| number != 0);
+        Self {
+            constant: map(self.constant),
+            terms: terms.map(|(term, number)| (term.clone(), number)).collect(),
+        }
+    }
+
+    /// Adds another form so many times.
+    fn plus_times(&self, other: &Self, times: i128) -> Self {
+        let mut sum = self.clone() + other.constant.wrapping_mul(times);
+        other.terms().for_each(|(term, coefficient)| sum.add_term(term, coefficient.wrapping_mul(times)));
+        sum
+    }
+
+    fn add_term(&mut self, term: &Term, coefficient: i128) {
+        match self.terms.binary_search_by(|(known, _)| known[..].cmp(term)) {
+            Ok(at) if self.terms[at].1.wrapping_add(coefficient) == 0 => drop(self.terms.remove(at)),
+            Ok(at) => self.terms[at].1 = self.terms[at].1.wrapping_add(coefficient),
+            Err(at) if coefficient != 0 => self.terms.insert(at, (term.clone(), coefficient)),
+            Err(_) => {}
+        }
     }
 }
 
@@ -113,7 +136,7 @@ impl Add for &Affine {
     type Output = Affine;
 
     fn add(self, other: Self) -> Affine {
-        Affine::from_terms(self.all_terms().chain(other.all_terms()))
+        self.plus_times(other, 1)
     }
 }
 
@@ -129,9 +152,7 @@ impl Sub for &Affine {
     type Output = Affine;
 
     fn sub(self, other: Self) -> Affine {
-        Affine::from_terms(
-            self.all_terms().chain(other.all_terms().map(|(term, c)| (term, c.wrapping_neg()))),
-        )
+        self.plus_times(other, -1)
     }
 }
 
@@ -139,9 +160,7 @@ impl Mul<i128> for &Affine {
     type Output = Affine;
 
     fn mul(self, factor: i128) -> Affine {
-        Affine::from_terms(
-            self.all_terms().map(|(term, coefficient)| (term, coefficient.wrapping_mul(factor))),
-        )
+        self.map_numbers(|number| number.wrapping_mul(factor))
     }
 }
 

@@ -3,6 +3,8 @@
 
 use std::collections::BTreeMap;
 
+use num_integer::gcd;
+
 /// Beyond this many rows the rest are dropped, which only loosens the system.
 const MOST_ROWS: usize = 96;
 const LARGEST_COEFFICIENT: i128 = 1 << 40;
@@ -16,10 +18,6 @@ pub(crate) type Row = BTreeMap<usize, i128>;
 pub(crate) struct Inequalities {
     rows: BTreeMap<Row, i128>,
     contradictory: bool,
-}
-
-fn gcd(a: i128, b: i128) -> i128 {
-    if b == 0 { a.abs() } else { gcd(b, a % b) }
 }
 
 impl Inequalities {

@@ -188,9 +188,7 @@ impl<'k> Analysis<'k> {
 
     /// The size of a load or store.
     pub fn bytes(&self, access: Value) -> u64 {
-        let op = &self.kernel.ops[access];
-        let data = if matches!(op.kind, OpKind::Store(_)) { op.args[2] } else { access };
-        u64::from(self.kernel.width(data) / 8)
+        u64::from(self.kernel.data_width(access) / 8)
     }
 
     pub fn place(&self, access: Value) -> Option<&'k Place> {

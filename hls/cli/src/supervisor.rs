@@ -14,9 +14,6 @@ use weir_ir::Diagnostic;
 use crate::failure::{BUG, REFUSED, Result};
 use crate::{console, reproducer};
 
-/// Passes recurse over nests and expressions.
-const STACK_BYTES: usize = 256 << 20;
-
 thread_local! {
     static PANIC: Cell<Option<String>> = const { Cell::new(None) };
 }
@@ -24,7 +21,8 @@ thread_local! {
 pub fn supervise(command: fn() -> Result) -> ExitCode {
     panic::set_hook(Box::new(|panic| PANIC.set(Some(describe(panic)))));
     let stopping = handle_signals();
-    let Err(failure) = thread::scope(|scope| join(spawn(scope, || guard(command)))) else {
+    let thread = weir_compiler::threads::builder().spawn(move || guard(command)).expect("a thread can start");
+    let Err(failure) = thread.join().expect("its panics are caught") else {
         return ExitCode::SUCCESS;
     };
     // Ctrl-C reaches the children too, and the failure may be no more than that.
@@ -43,18 +41,6 @@ pub fn guard<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
         Err(Diagnostic::bug(PANIC.take().unwrap_or_else(|| "a thread panicked".into())).into())
     })
-}
-
-/// A thread on which the compiler can run.
-pub fn spawn<'scope, T: Send + 'scope>(
-    scope: &'scope thread::Scope<'scope, '_>,
-    work: impl FnOnce() -> T + Send + 'scope,
-) -> thread::ScopedJoinHandle<'scope, T> {
-    thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).expect("a thread can start")
-}
-
-pub fn join<T>(thread: thread::ScopedJoinHandle<T>) -> T {
-    thread.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
 }
 
 /// The panic's file names the stage.

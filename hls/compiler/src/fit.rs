@@ -82,15 +82,13 @@ pub fn fit(mut loaded: Loaded, options: &Options, workloads: Workloads) -> Resul
 /// Rooms that scale what the optimiser `expected` to spend by how far the `built` design is over its budget.
 /// Too much RAM may be due to the tiles, or to the banks and replicas that lanes need of them.
 fn smaller_rooms(room: Area, expected: Area, built: Area, budget: Area, cut: f64) -> Vec<Area> {
-    let shares = RESOURCES.map(|(_, of)| of(&budget) as f64 / of(&built).max(1) as f64);
     let scaled = |shares: [f64; 4]| {
-        let [luts, ffs, rams, dsps] = std::array::from_fn(|index| {
+        Area::from_array(std::array::from_fn(|index| {
             let (of, share) = (RESOURCES[index].1, shares[index]);
             if share < 1.0 { (of(&room).min(of(&expected)) as f64 * share * cut) as u64 } else { of(&room) }
-        });
-        Area { luts, ffs, rams, dsps }
+        }))
     };
-    let [luts, ffs, rams, dsps] = shares;
+    let shares @ [luts, ffs, rams, dsps] = budget.shares_of(built);
     let lanes = rams.powi(2) * cut;
     let by_lanes = if expected.dsps > expected.luts / LUTS_PER_DSP {
         [luts, ffs, 1.0, dsps.min(lanes)]

@@ -2,6 +2,7 @@
 
 mod fit;
 mod limits;
+pub mod threads;
 
 use std::path::Path;
 

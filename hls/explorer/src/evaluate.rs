@@ -239,6 +239,6 @@ fn stalls(memory: &Memory, bodies: &[Body]) -> u64 {
 }
 
 fn mean_share(used: Area, all: Area) -> f64 {
-    let pairs = [(used.luts, all.luts), (used.ffs, all.ffs), (used.rams, all.rams)];
-    pairs.into_iter().map(|(used, all)| used as f64 / all.max(1) as f64).sum::<f64>() / pairs.len() as f64
+    let [luts, ffs, rams, _] = used.shares_of(all);
+    (luts + ffs + rams) / 3.0
 }

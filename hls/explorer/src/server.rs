@@ -12,7 +12,7 @@ use weir_ir::MemoryAttributes;
 use weir_runtime::error;
 
 use crate::session::Session;
-use crate::worker::{self, guard, lock};
+use crate::worker::{guard, lock};
 use crate::{Design, Result, Subject, edit, pages};
 
 const MOST_REQUEST_BYTES: u64 = 64 << 10;
@@ -77,7 +77,7 @@ impl Server {
         for mut request in self.http.incoming_requests() {
             let session = self.session.clone();
             // A request that is dropped, because no thread can start, is answered with an error.
-            drop(worker::builder().spawn(move || {
+            drop(weir_compiler::threads::builder().spawn(move || {
                 let Reply { status, content_type, body } = reply(&session, &mut request);
                 let mut response = Response::from_string(body).with_status_code(status);
                 for (name, value) in HEADERS.into_iter().chain([("Content-Type", content_type)]) {

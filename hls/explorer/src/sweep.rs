@@ -41,7 +41,9 @@ impl Design {
             choices.extend((!choices.contains(&choice)).then_some(choice));
         }
         let is_wanted = || worker::lock(&self.swept).as_ref() == Some(&array.key);
-        let outcomes = worker::map(&choices, |choice| is_wanted().then(|| self.point(array, choice)));
+        let outcomes = weir_compiler::threads::map(&choices, None, |choice| {
+            is_wanted().then(|| self.point(array, choice))
+        });
         let given_up =
             || file_error(&self.source, "the sweep gave way to a later one; choose the array again");
         let outcomes = outcomes.into_iter().collect::<Option<Vec<_>>>().ok_or_else(given_up)?;

@@ -19,6 +19,7 @@ use weir_ir::{Diagnostic, Position, Program};
 
 pub use clang::{CLANG, EXTENSIONS};
 pub use dialect::rewrite as rewrite_dialect;
+pub use dialect::tokens::{is_in_word, quoted_length};
 pub use importer::{Request, importer_path};
 
 pub use library::pack_library;

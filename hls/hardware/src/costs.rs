@@ -68,10 +68,7 @@ impl<'t> Operators<'t> {
                 .clone()
         };
         let general = design(Vec::new());
-        let constant = |&arg: &NodeId| match &graph.nodes[arg].kind {
-            Kind::Pure(OpKind::Const(bits)) => u64::try_from(bits).ok(),
-            _ => None,
-        };
+        let constant = |&arg: &NodeId| u64::try_from(graph.constant(arg)?).ok();
         let constants: Vec<_> = node.args.iter().map(constant).collect();
         let is_float = matches!(arithmetic, Arithmetic::Float(_) | Arithmetic::MultiplyAdd);
         if !is_float || general.cell.area.dsps == 0 || constants.iter().all(Option::is_none) {

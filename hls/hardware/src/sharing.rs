@@ -100,7 +100,5 @@ fn bind(plan: &mut Plan, operators: &Operators, spare: &BTreeMap<LevelId, u32>) 
 }
 
 fn share_of(device: &Device, area: Area) -> f64 {
-    let all = device.resources;
-    let parts = [(area.luts, all.luts), (area.ffs, all.ffs), (area.rams, all.rams), (area.dsps, all.dsps)];
-    parts.iter().map(|&(part, whole)| part as f64 / whole.max(1) as f64).sum()
+    area.shares_of(device.resources).iter().sum()
 }

@@ -104,7 +104,7 @@ impl<'p> System<'p> {
         self.netlist.origin = None;
         self.control_port();
         let area = self.banks() + self.channel_queues() + kernels.iter().map(|kernel| kernel.area).sum();
-        let (device, shell) = (&self.target.device, self.target.board.shell);
+        let device = &self.target.device;
         let channel = |(id, channel): (ChannelId, &weir_ir::Channel)| weir_report::Channel {
             name: channel.name.clone(),
             at: channel.span,
@@ -120,12 +120,7 @@ impl<'p> System<'p> {
             device: device.name.clone(),
             clock_mhz: self.target.clock_mhz,
             area,
-            available: Area {
-                luts: device.resources.luts.saturating_sub(shell.luts),
-                ffs: device.resources.ffs.saturating_sub(shell.ffs),
-                rams: device.resources.rams.saturating_sub(shell.rams),
-                dsps: device.resources.dsps.saturating_sub(shell.dsps),
-            },
+            available: self.target.available(),
             files: self.program.files.clone(),
             kernels,
             channels: self.program.channels.iter().map(channel).collect(),

@@ -2,17 +2,13 @@
 
 use std::collections::HashMap;
 
-use crate::{Diagnostic, OpKind, Program, Stmt};
+use crate::{Diagnostic, OpKind, Program};
 
 /// For a program whose loops are unrolled, since until then an index may seem to choose any channel.
 pub fn check_channel_ends(program: &Program) -> Result<(), Diagnostic> {
     let mut ends = HashMap::new();
     for kernel in &program.kernels {
-        let mut sites = Vec::new();
-        kernel.walk(|stmt, _| {
-            sites.extend(if let Stmt::Op(value) = stmt { Some(&kernel.ops[value]) } else { None })
-        });
-        for site in sites {
+        for site in kernel.ops_within(None).into_iter().map(|value| &kernel.ops[value]) {
             let (id, verb, opposite) = match site.kind {
                 OpKind::ChannelRead { channel, .. } => (channel, "read", "write"),
                 OpKind::ChannelWrite { channel, .. } => (channel, "write", "read"),

@@ -42,6 +42,13 @@ pub enum Exit {
     While(Value),
 }
 
+impl Exit {
+    pub fn value(self) -> Value {
+        let (Self::Count(value) | Self::While(value)) = self;
+        value
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Carried {
     /// Inside the loop: `init` in the first iteration, then the previous iteration's `next`.

@@ -1,8 +1,9 @@
 //! Small questions about a kernel's operations and bodies. A body of `None` is the kernel's own.
 
 use num_bigint::BigUint;
+use smallvec::SmallVec;
 
-use crate::{Exit, Kernel, LoopId, MemoryId, Nesting, OpKind, Order, Place, Stmt, Value};
+use crate::{Exit, Kernel, LoopId, MemoryId, Nesting, OpKind, Order, Place, SecondaryMap, Stmt, Value};
 
 impl Kernel {
     pub fn width(&self, value: Value) -> u32 {
@@ -57,6 +58,28 @@ impl Kernel {
         self.width(if self.is_store(access) { self.ops[access].args[2] } else { access })
     }
 
+    /// The values that a statement itself uses, leaving out a loop's body.
+    pub fn operands(&self, stmt: Stmt) -> SmallVec<[Value; 3]> {
+        match stmt {
+            Stmt::Op(value) => self.ops[value].args.clone(),
+            Stmt::Loop(id) => {
+                let it = &self.loops[id];
+                it.carried.iter().flat_map(|c| [c.init, c.next]).chain([it.guard, it.exit.value()]).collect()
+            }
+        }
+    }
+
+    /// How many operations and loops use each value.
+    pub fn use_counts(&self) -> SecondaryMap<Value, u32> {
+        let mut uses = SecondaryMap::new();
+        self.walk(|stmt, _| self.operands(stmt).into_iter().for_each(|value| uses[value] += 1));
+        uses
+    }
+
+    pub fn has_barrier(&self, body: Option<LoopId>) -> bool {
+        self.ops_within(body).into_iter().any(|value| matches!(self.ops[value].kind, OpKind::Barrier { .. }))
+    }
+
     pub fn body_of(&self, body: Option<LoopId>) -> &[Stmt] {
         body.map_or(&self.body, |id| &self.loops[id].body)
     }
@@ -95,6 +118,11 @@ impl Kernel {
         let mut ops = Vec::new();
         self.walk_within(body.into(), &mut |stmt, _| ops.extend(stmt.op()));
         ops
+    }
+
+    /// The loop itself, and then those inside it.
+    pub fn loops_within(&self, id: LoopId) -> Vec<LoopId> {
+        [vec![id], self.loops_inside(Some(id))].concat()
     }
 
     /// In program order, a loop before those inside it.

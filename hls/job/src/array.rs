@@ -9,6 +9,9 @@ use weir_ir::Scalar;
 
 use crate::number::size_of;
 
+/// The time to parse a header is exponential in its depth. This allows three levels of structs.
+const DEEPEST_HEADER: i32 = 8;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Array {
     pub bytes: Vec<u8>,
@@ -37,6 +40,9 @@ impl Array {
     }
 
     pub fn from_npy(mut file: &[u8]) -> Result<Self, String> {
+        if header_depth(file) > DEEPEST_HEADER {
+            return Err(format!("its header nests more than {DEEPEST_HEADER} brackets"));
+        }
         let header =
             NpyHeader::from_reader(&mut file).map_err(|error| format!("it is no .npy file: {error}"))?;
         let (dtype, shape) = (header.dtype(), header.shape().to_vec());
@@ -84,6 +90,19 @@ impl Array {
             _ => None,
         }
     }
+}
+
+fn header_depth(file: &[u8]) -> i32 {
+    let length = match *file {
+        [_, _, _, _, _, _, 1, _, a, b, ..] => usize::from(u16::from_le_bytes([a, b])),
+        [_, _, _, _, _, _, _, _, a, b, c, d, ..] => u32::from_le_bytes([a, b, c, d]) as usize + 2,
+        _ => 0,
+    };
+    let step = |(depth, deepest): (i32, i32), byte: &u8| {
+        let depth = (depth + i32::from(b"([{".contains(byte)) - i32::from(b")]}".contains(byte))).max(0);
+        (depth, deepest.max(depth))
+    };
+    file.iter().skip(10).take(length).fold((0, 0), step).1
 }
 
 fn is_big_endian(dtype: &DType) -> bool {

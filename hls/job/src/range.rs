@@ -1,6 +1,6 @@
 //! From the sizes that a host gives to a range that its kernel accepts.
 
-use weir_ir::{Kernel, OpKind, Stmt};
+use weir_ir::Kernel;
 use weir_launch::Range;
 
 /// The most work-items in a group that weir chooses itself, and aoc's limit for a kernel with a barrier.
@@ -23,13 +23,13 @@ pub enum RangeError {
 
 /// The most work-items that a group of the kernel may have.
 pub fn group_limit(kernel: &Kernel) -> u32 {
-    let mut has_barrier = false;
-    kernel.walk(|stmt, _| {
-        has_barrier |= matches!(stmt, Stmt::Op(op) if matches!(kernel.ops[op].kind, OpKind::Barrier { .. }));
-    });
     let required =
         kernel.attributes.required_group_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
-    required.or(kernel.attributes.max_group_size).unwrap_or(if has_barrier { CHOSEN_GROUP } else { u32::MAX })
+    required.or(kernel.attributes.max_group_size).unwrap_or(if kernel.has_barrier(None) {
+        CHOSEN_GROUP
+    } else {
+        u32::MAX
+    })
 }
 
 impl Sizes<'_> {

@@ -75,6 +75,8 @@ fn npy_files_come_back_whole_or_say_what_is_wrong() {
     assert!(Array::from_npy(&file[..file.len() - 1]).unwrap_err().contains("promises 16 bytes"));
     let swapped: Vec<u8> = file.iter().map(|&byte| if byte == b'<' { b'>' } else { byte }).collect();
     assert!(Array::from_npy(&swapped).unwrap_err().contains("big-endian"));
+    let nested = [&file[..10], &[b'{'; 40], &file[50..]].concat();
+    assert!(Array::from_npy(&nested).unwrap_err().contains("nests more than"));
 }
 
 #[test]

@@ -1,9 +1,10 @@
 //! Turns the addresses of one array into expressions that are exact wherever they are in bounds.
 
+use num_integer::gcd;
 use weir_analysis::{Affine, Range};
 use weir_ir::{Binary, OpKind, Sign, Value};
 
-use crate::algebra::{Algebra, Expr, gcd};
+use crate::algebra::{Algebra, Expr};
 
 /// How many masks, shifts and divisions deep an index is followed.
 const DEEPEST: u32 = 3;

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use indexmap::{IndexMap, IndexSet};
+use num_integer::gcd;
 use weir_analysis::{Affine, Analysis, Range, Term};
 use weir_ir::{EntityRef, Value};
 
@@ -72,10 +73,6 @@ pub struct Algebra<'a> {
     splits: HashMap<(usize, i128), Split>,
     congruences: HashMap<(usize, i128), Congruence>,
     combinations: HashMap<(usize, usize, i128), usize>,
-}
-
-pub fn gcd(a: i128, b: i128) -> i128 {
-    if b == 0 { a.abs() } else { gcd(b, a % b) }
 }
 
 impl<'a> Algebra<'a> {

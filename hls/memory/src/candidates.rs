@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexSet;
+use num_integer::gcd;
 use weir_boards::Target;
 use weir_ir::Storage;
 use weir_report::Skew;
 use weir_rtl::ram::Style;
 
-use crate::algebra::{Algebra, gcd};
+use crate::algebra::Algebra;
 use crate::array::Array;
 use crate::attributes::{MOST_BANKS, WIDEST_WORD};
 use crate::layout::Layout;

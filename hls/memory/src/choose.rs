@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use good_lp::{Expression, ProblemVariables, Solution, SolverModel, Variable, highs, variable};
-use weir_boards::Target;
+use weir_boards::{Area, Target};
 
 use crate::array::Array;
 use crate::plan::Usage;
@@ -29,9 +29,7 @@ pub fn resources(usage: Usage, target: &Target) -> Resources {
 
 /// What the board's shell leaves.
 pub fn available(target: &Target) -> Resources {
-    let (all, shell) = (target.device.resources, target.board.shell);
-    let [luts, ffs, rams] = [(all.luts, shell.luts), (all.ffs, shell.ffs), (all.rams, shell.rams)]
-        .map(|(all, shell)| all.saturating_sub(shell));
+    let Area { luts, ffs, rams, .. } = target.available();
     [luts, ffs, rams, target.device.lut_ram.count]
 }
 

@@ -4,8 +4,8 @@
 use std::collections::{HashMap, HashSet};
 
 use weir_ir::{
-    Access, Binary, Builder, Carried, Compare, Exit, Ivdep, Kernel, LoopId, Memory, MemoryAttributes,
-    Nesting, OpKind, Order, Place, SecondaryMap, Sign, Space, Stmt, Value,
+    Access, Binary, Builder, Carried, Compare, Ivdep, Kernel, LoopId, Memory, MemoryAttributes, Nesting,
+    OpKind, Order, Place, SecondaryMap, Sign, Space, Stmt, Value,
 };
 
 /// A shorter stretch is cheaper in registers.
@@ -22,19 +22,9 @@ struct Link {
 
 /// `None` where there is no such stretch.
 pub fn make_rings(kernel: &Kernel) -> Option<Kernel> {
-    let (mut uses, mut loops) = (SecondaryMap::<Value, u32>::new(), Vec::new());
-    kernel.walk(|stmt, _| match stmt {
-        Stmt::Op(value) => kernel.ops[value].args.iter().for_each(|&arg| uses[arg] += 1),
-        Stmt::Loop(id) => {
-            let it = &kernel.loops[id];
-            let (Exit::Count(exit) | Exit::While(exit)) = it.exit;
-            let carried = it.carried.iter().flat_map(|carried| [carried.init, carried.next]);
-            carried.chain([it.guard, exit]).for_each(|value| uses[value] += 1);
-            loops.push(id);
-        }
-    });
+    let uses = kernel.use_counts();
     let of_loop = |id| stretches(kernel, id, &uses).into_iter().map(move |links| (id, links));
-    let found: Vec<_> = loops.into_iter().flat_map(of_loop).collect();
+    let found: Vec<_> = kernel.loops_inside(None).into_iter().flat_map(of_loop).collect();
     if found.is_empty() {
         return None;
     }

@@ -7,8 +7,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
 use indexmap::IndexMap;
+use num_integer::gcd;
 
-use crate::algebra::{Algebra, Expr, gcd};
+use crate::algebra::{Algebra, Expr};
 use crate::array::Array;
 use crate::layout::{Layout, Motion, MotionShape};
 

@@ -73,3 +73,15 @@ impl BuildAffine for Builder<'_> {
 pub(crate) fn changed(old: &Kernel, new: Kernel) -> Option<Kernel> {
     (new.ops.len() > old.ops.len()).then_some(new)
 }
+
+/// Whether `source` is among the last few operations that lead to a value.
+pub(crate) fn is_computed_from(kernel: &Kernel, value: Value, source: Value) -> bool {
+    const MOST_STEPS: usize = 64;
+    let (mut cone, mut next) = (vec![value], 0);
+    while let Some(&step) = cone.get(next).filter(|_| next < MOST_STEPS) {
+        let args = kernel.ops[step].args.iter().copied();
+        cone.extend(args.filter(|arg| !cone.contains(arg)).collect::<Vec<_>>());
+        next += 1;
+    }
+    cone.contains(&source)
+}

@@ -1,29 +1,6 @@
-//! Drops whatever has no bearing on an effect, and counts the uses of what is left.
+//! Drops whatever has no bearing on an effect.
 
-use weir_ir::{Exit, Kernel, LoopId, MemoryId, Nesting, OpKind, Order, Place, SecondaryMap, Stmt, Value};
-
-/// How many operations and loops use each value.
-pub(crate) fn use_counts(kernel: &Kernel) -> SecondaryMap<Value, u32> {
-    let mut uses = SecondaryMap::new();
-    kernel.walk(|stmt, _| operands(kernel, stmt).into_iter().for_each(|value| uses[value] += 1));
-    uses
-}
-
-/// The values that a statement itself uses, leaving out a loop's body.
-pub(crate) fn operands(kernel: &Kernel, stmt: Stmt) -> crate::fold::Args {
-    match stmt {
-        Stmt::Op(value) => kernel.ops[value].args.clone(),
-        Stmt::Loop(id) => {
-            let it = &kernel.loops[id];
-            it.carried.iter().flat_map(|c| [c.init, c.next]).chain([it.guard, exit_value(it.exit)]).collect()
-        }
-    }
-}
-
-pub(crate) fn exit_value(exit: Exit) -> Value {
-    let (Exit::Count(value) | Exit::While(value)) = exit;
-    value
-}
+use weir_ir::{Kernel, LoopId, MemoryId, Nesting, OpKind, Order, Place, SecondaryMap, Stmt, Value};
 
 /// For a current value or a result, its loop and its index among that loop's carried values.
 pub(crate) fn carriers(kernel: &Kernel) -> SecondaryMap<Value, Option<(LoopId, usize)>> {
@@ -91,7 +68,7 @@ impl Live {
                 around = Some(id);
             }
             while let Some(id) = around.filter(|&id| !std::mem::replace(&mut live.loops[id], true)) {
-                pending.extend([kernel.loops[id].guard, exit_value(kernel.loops[id].exit)]);
+                pending.extend([kernel.loops[id].guard, kernel.loops[id].exit.value()]);
                 around = nesting.of_loop[id];
             }
         }

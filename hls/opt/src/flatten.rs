@@ -12,7 +12,6 @@ use weir_ir::{
 };
 
 use crate::build::{BuildAffine, bits_for};
-use crate::dead::use_counts;
 use crate::simplify::{Style, simplified};
 use crate::{masked, rewrite_bodies};
 
@@ -25,7 +24,7 @@ pub(crate) fn flatten(kernel: &Kernel) -> Option<Kernel> {
 }
 
 fn round(old: &Kernel) -> Option<Kernel> {
-    let uses = use_counts(old);
+    let uses = old.use_counts();
     let pairs: Vec<_> =
         old.loops_inside(None).into_iter().filter_map(|outer| Pair::new(old, outer, &uses)).collect();
     if pairs.is_empty() {

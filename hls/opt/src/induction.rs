@@ -9,7 +9,6 @@ use weir_ir::{
 };
 
 use crate::build::BuildAffine;
-use crate::dead::use_counts;
 use crate::simplify::compacted;
 use crate::trips::{Test, copy_cone, simulate};
 use crate::{Copier, rewrite_bodies};
@@ -36,7 +35,7 @@ fn round(old: &Kernel) -> Option<Kernel> {
     let analysis = Analysis::new(old);
     let moving: HashSet<_> =
         old.loops_inside(None).into_iter().filter(|&id| !inductions(&analysis, id).is_empty()).collect();
-    let (mut kernel, mut changed, uses) = (old.clone(), false, use_counts(old));
+    let (mut kernel, mut changed, uses) = (old.clone(), false, old.use_counts());
     rewrite_bodies(&mut kernel, |b, stmt| {
         let Stmt::Loop(id) = stmt else { return b.body.push(stmt) };
         if old.loops[id].carried.iter().any(|c| small_type(old, c).is_some()) {

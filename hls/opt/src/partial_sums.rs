@@ -4,7 +4,6 @@
 use weir_ir::{BigUint, Builder, Carried, Float, Kernel, LoopId, OpKind, Stmt, Value};
 
 use crate::build::changed;
-use crate::dead::{exit_value, use_counts};
 use crate::narrow::{Operator, reduction};
 use crate::rewrite_bodies;
 
@@ -13,12 +12,12 @@ const FEWEST_TRIPS: u64 = 64;
 
 pub(crate) fn spread_sums(old: &Kernel) -> Option<Kernel> {
     let mut kernel = old.attributes.reassociate.then(|| old.clone())?;
-    let uses = use_counts(old);
+    let uses = old.use_counts();
     rewrite_bodies(&mut kernel, |b, stmt| {
         let Stmt::Loop(id) = stmt else { return b.body.push(stmt) };
         let it = &old.loops[id];
         let is_short = matches!(it.exit, weir_ir::Exit::Count(_))
-            && old.small_constant(exit_value(it.exit)).is_some_and(|count| count < FEWEST_TRIPS);
+            && old.small_constant(it.exit.value()).is_some_and(|count| count < FEWEST_TRIPS);
         let is_wanted = |&index: &usize| {
             !is_short
                 && old.is_innermost(id)

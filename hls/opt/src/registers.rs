@@ -4,11 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 
 use weir_analysis::Analysis;
 use weir_ir::{
-    Builder, Carried, Compare, Diagnostic, Kernel, LoopId, Memory, MemoryId, OpKind, SecondaryMap, Space,
-    Stmt, Storage, Value,
+    Builder, Carried, Compare, Diagnostic, Kernel, LoopId, Memory, MemoryId, Nesting, OpKind, SecondaryMap,
+    Space, Stmt, Storage, Value,
 };
 
 use crate::build::effects_within;
+use crate::fold::covers;
 use crate::induction::count_loops;
 use crate::rewrite_bodies;
 use crate::simplify::compacted;
@@ -19,6 +20,8 @@ const MOST_MOVES: u64 = 1 << 15;
 
 /// The largest array whose run-time indices are decoded.
 const MOST_DECODED_BYTES: u64 = 128;
+/// Each load at such an index is a multiplexer over the whole array.
+const MOST_PICKS: usize = 2;
 
 /// Takes and gives a simplified kernel. The memories stay in its table, unused.
 pub(crate) fn promote_arrays(mut kernel: Kernel, files: &[String]) -> Result<Kernel, Diagnostic> {
@@ -111,23 +114,33 @@ fn only_moves(analysis: &Analysis, id: LoopId, memory: MemoryId) -> bool {
         && kernel.is_innermost(id)
 }
 
-/// Makes an access for each address that an index may give, in a small array that a loop with
-/// `#pragma ii` writes. As values, its elements pass between iterations without a port's delay.
+/// Whether a loop writes the array at a pace that its ports would slow: under `#pragma ii`, or at
+/// fixed places from which it picks by an index, as when it takes a wide value apart.
+fn is_hurried(kernel: &Kernel, nesting: &Nesting, memory: MemoryId, accesses: &[Value]) -> bool {
+    let (moving, fixed): (Vec<Value>, Vec<Value>) =
+        accesses.iter().partition(|&&access| fixed_address(kernel, access).is_none());
+    let stores_in = |access: Value| nesting.of_value[access].filter(|_| kernel.is_store(access));
+    let is_refilled_around = |&load: &Value| {
+        let around = nesting.of_value[load].filter(|&id| !kernel.loops[id].fresh.contains(&memory));
+        !kernel.is_store(load) && around.is_some() && fixed.iter().any(|&store| stores_in(store) == around)
+    };
+    moving.iter().any(|&access| stores_in(access).is_some_and(|id| kernel.loops[id].pragmas.ii.is_some()))
+        || (1..=MOST_PICKS).contains(&moving.len()) && moving.iter().all(is_refilled_around)
+}
+
+/// Makes an access for each address that an index may give, in a small array that is in a hurry.
+/// As values, its elements pass between iterations without a port's delay.
 fn decode_indices(old: &Kernel) -> Option<Kernel> {
-    if old.loops.values().all(|it| it.pragmas.ii.is_none()) {
+    let (nesting, mut hurried) = (Nesting::new(old), accesses_by_memory(old));
+    hurried.retain(|(id, accesses)| {
+        old.memories[*id].bytes <= MOST_DECODED_BYTES && is_hurried(old, &nesting, *id, accesses)
+    });
+    if hurried.is_empty() {
         return None;
     }
     let (analysis, mut starts) = (Analysis::new(old), HashMap::new());
-    for (id, accesses) in accesses_by_memory(old) {
+    for (id, accesses) in hurried {
         let memory = &old.memories[id];
-        if memory.bytes > MOST_DECODED_BYTES {
-            continue;
-        }
-
-        let is_hurried = |&access: &Value| {
-            old.is_store(access)
-                && analysis.nesting.of_value[access].is_some_and(|id| old.loops[id].pragmas.ii.is_some())
-        };
         let choices = |&access: &Value| {
             let (op, bytes) = (&old.ops[access], u64::from(old.data_width(access) / 8));
             let address = analysis.affine(op.args[1]);
@@ -141,11 +154,8 @@ fn decode_indices(old: &Kernel) -> Option<Kernel> {
 
             (old.width(op.args[0]) == 1).then(|| (access, all.collect::<Vec<_>>()))
         };
-        let moving: Vec<_> =
-            accesses.into_iter().filter(|&access| fixed_address(old, access).is_none()).collect();
-        if moving.iter().any(is_hurried) {
-            starts.extend(moving.iter().map(choices).collect::<Option<Vec<_>>>().unwrap_or_default());
-        }
+        let moving = accesses.iter().filter(|&&access| fixed_address(old, access).is_none());
+        starts.extend(moving.map(choices).collect::<Option<Vec<_>>>().unwrap_or_default());
     }
     if starts.is_empty() {
         return None;
@@ -171,6 +181,26 @@ fn decode_indices(old: &Kernel) -> Option<Kernel> {
         _ => b.body.push(stmt),
     });
     Some(kernel)
+}
+
+/// What a load with that enable finds in a cell. Where one of the last few stores is sure to have
+/// happened, older contents play no part, so a temporary owes nothing to the iteration before.
+fn surely_stored(b: &mut Builder, contents: Value, enable: Value) -> Value {
+    const MOST_STORES: usize = 4;
+    let (mut conditions, mut data, mut older) = (Vec::new(), Vec::new(), contents);
+    while let (OpKind::Select, &[condition, stored, before]) =
+        (&b.kernel.ops[older].kind, &b.kernel.ops[older].args[..])
+        && conditions.len() < MOST_STORES
+    {
+        conditions.push(condition);
+        if covers(b.kernel, &conditions, enable) {
+            let later = conditions.into_iter().zip(data);
+            return later.rfold(stored, |earlier, (condition, stored)| b.select(condition, stored, earlier));
+        }
+        data.push(stored);
+        older = before;
+    }
+    contents
 }
 
 /// A stretch of bytes that no access splits: its memory and its first byte.
@@ -230,7 +260,8 @@ impl Cells {
         let op = b.kernel.ops[access].clone();
         b.span = op.span;
         if let OpKind::Load(_) = op.kind {
-            let parts: Vec<_> = cells.iter().map(|&(cell, _, width)| self.get(b, cell, width)).collect();
+            let mut parts: Vec<_> = cells.iter().map(|&(cell, _, width)| self.get(b, cell, width)).collect();
+            parts.iter_mut().for_each(|part| *part = surely_stored(b, *part, op.args[0]));
             let whole = if parts.is_empty() { b.number(0, op.width) } else { b.concat(&parts) };
             let whole = b.resize(whole, weir_ir::Sign::Unsigned, op.width);
             return b.redefine(access, whole);

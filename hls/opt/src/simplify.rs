@@ -7,7 +7,7 @@ use weir_ir::{
     SecondaryMap, Stmt, Value,
 };
 
-use crate::dead::{drop_dead_code, use_counts};
+use crate::dead::drop_dead_code;
 use crate::fold::{Facts, Folder};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,7 +32,7 @@ pub(crate) fn simplified(kernel: &Kernel, style: Style) -> Kernel {
     drop_dead_code(&mut kernel);
     kernel = rebuild(&kernel, style);
     for _ in 1..MOST_ROUNDS {
-        let uses = use_counts(&kernel);
+        let uses = kernel.use_counts();
         let mut loops = kernel.loops_inside(None).into_iter();
         if loops.all(|id| roles(&kernel.loops[id], &uses).iter().all(|&role| role == Role::Needed)) {
             break;
@@ -98,7 +98,7 @@ fn rebuild(old: &Kernel, style: Style) -> Kernel {
     let mut rebuild = Rebuild {
         old,
         style,
-        uses: use_counts(old),
+        uses: old.use_counts(),
         new: Folder::new(shell, vacant, style == Style::Wiring),
         values: SecondaryMap::with_default(Value::new(0)),
         facts: Facts::new(),
@@ -261,7 +261,7 @@ impl Rebuild<'_> {
         let steady: Vec<_> = nexts.iter().map(|&next| self.new.is_invariant(next)).collect();
         let mut exit = match entry.count {
             Some(count) => Exit::Count(count),
-            None => Exit::While(self.get(crate::dead::exit_value(old.exit))),
+            None => Exit::While(self.get(old.exit.value())),
         };
         if matches!(exit, Exit::While(again) if self.new.is_zero(again)) {
             exit = Exit::Count(self.new.constant(1u8, self.new.width(counter)));

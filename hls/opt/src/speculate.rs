@@ -80,7 +80,7 @@ fn waits_for_loads(analysis: &Analysis, id: LoopId) -> bool {
 
 fn in_chunks(b: &mut Builder, analysis: &Analysis, id: LoopId) {
     let it = &analysis.kernel.loops[id];
-    let again = crate::dead::exit_value(it.exit);
+    let again = it.exit.value();
     let bound =
         analysis.implied(again, true).into_iter().find_map(|literal| Test::of(analysis, id, literal, &[]));
     let bound = bound.map(|test| test.count(b, analysis, id, &[]));
@@ -153,7 +153,7 @@ fn chunk(
                 (outer.current, b.select(active.current, c.next, c.current), b.loop_value(b.width(c.next)));
             outer.next = c.result;
         }
-        active.next = b.and(active.current, crate::dead::exit_value(it.exit));
+        active.next = b.and(active.current, it.exit.value());
     });
     it.carried.push(active);
     b.kernel.loops[id] = Loop { guard: always, counter, exit: Exit::Count(count), ..it };

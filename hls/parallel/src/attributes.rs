@@ -4,7 +4,7 @@ use weir_ir::{Kernel, LoopId, Program};
 
 use crate::kernels::is_tractable;
 use crate::model::MOST_LANES;
-use crate::nest::{Nest, Widths, loops_within};
+use crate::nest::{Nest, Widths};
 use crate::{promise, version, widen};
 
 /// Takes a normalised program, whose parallel loops are those over groups and work-items.
@@ -30,7 +30,7 @@ fn widened(mut kernel: Kernel, outermost: LoopId, simd: u32, units: u32) -> Kern
     let nest = Nest::new(&kernel, root);
     let mut widths = Widths::with_default(1);
     for &id in nest.loops[1..].iter().filter(|&&id| kernel.loops[id].parallel) {
-        let is_innermost = loops_within(&kernel, id)[1..].iter().all(|&inner| !kernel.loops[inner].parallel);
+        let is_innermost = kernel.loops_within(id)[1..].iter().all(|&inner| !kernel.loops[inner].parallel);
         let asked = u64::from(if is_innermost { simd } else { 1 })
             * u64::from(if id == outermost { units } else { 1 });
         if nest.obstacle_of_order(id).is_none() {

@@ -8,7 +8,7 @@ use weir_report::Note;
 
 use crate::budget::{less, scaled};
 use crate::model::{Estimate, Model, Plan, Prices};
-use crate::nest::{Nest, Widths, loops_within};
+use crate::nest::{Nest, Widths};
 use crate::reorder::{self, Reordering};
 use crate::search::{Found, Limits, SECOND_WAY, search};
 use crate::tile::{self, Placed};
@@ -171,7 +171,7 @@ pub fn variants(start: Kernel, root: LoopId) -> Vec<Variant> {
             continue;
         }
         let nest = Nest::new(&kernel, root);
-        effort += nest.accesses(root).len().max(loops_within(&kernel, root).len());
+        effort += nest.accesses(root).len().max(kernel.loops_within(root).len());
         let neighbours = reorder::neighbours(&nest).into_iter();
         pending.extend(
             neighbours.map(|(step, kernel)| Variant { kernel, steps: [steps.as_slice(), &[step]].concat() }),

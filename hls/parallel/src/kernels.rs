@@ -6,8 +6,8 @@ use weir_report::Note;
 
 use crate::budget::{less, scaled};
 use crate::improve::{self, Improver};
-use crate::model::{Prices, resources};
-use crate::nest::{MOST_DEPTH, loops_within};
+use crate::model::Prices;
+use crate::nest::MOST_DEPTH;
 use crate::search::PRICE_OF_BUDGET;
 use crate::{notes, version};
 
@@ -50,8 +50,8 @@ impl Planned {
         let score = |it: &Self| {
             it.cycles.ln() + PRICE_OF_BUDGET * prices.share(it.area) * 100.0 / f64::from(budget_percent)
         };
-        let limits = resources(room).into_iter().zip(resources(other.area));
-        resources(self.area).into_iter().zip(limits).all(|(used, (room, other))| used <= room.max(other))
+        let limits = room.to_array().into_iter().zip(other.area.to_array());
+        self.area.to_array().into_iter().zip(limits).all(|(used, (room, other))| used <= room.max(other))
             && self.is_whole
             && other.is_whole
             && score(self) + PRICE_OF_FORM < score(other)
@@ -131,7 +131,7 @@ fn improve_nest(
 }
 
 pub fn is_tractable(kernel: &Kernel, id: LoopId) -> bool {
-    let (loops, ops, nesting) = (loops_within(kernel, id), kernel.ops_within(id), Nesting::new(kernel));
+    let (loops, ops, nesting) = (kernel.loops_within(id), kernel.ops_within(id), Nesting::new(kernel));
     // Blocks and transfers make a nest deeper.
     loops.iter().all(|&inner| 2 * nesting.path(Some(inner)).len() + 5 < MOST_DEPTH)
         && loops.len() <= MOST_LOOPS

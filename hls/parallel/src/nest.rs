@@ -66,7 +66,7 @@ impl<'k> Nest<'k> {
             kernel,
             analysis,
             root,
-            loops: loops_within(kernel, root),
+            loops: kernel.loops_within(root),
             dependences,
             variance: SecondaryMap::new(),
             control: SecondaryMap::new(),
@@ -97,7 +97,7 @@ impl<'k> Nest<'k> {
     fn spread_variance(&mut self, id: LoopId) -> bool {
         let (kernel, depth) = (self.kernel, self.depth(id));
         let (this, own) = (&kernel.loops[id], 1 << depth);
-        let (Exit::Count(exit) | Exit::While(exit)) = this.exit;
+        let exit = this.exit.value();
         let mut control = (self.variance[this.guard] | self.variance[exit]) & (own - 1);
         // A lane that an outer loop has switched off may hold any count, so its mask must apply.
         for outer in self.path(id).into_iter().rev().skip(1) {
@@ -223,23 +223,10 @@ impl<'k> Nest<'k> {
     }
 }
 
-/// The loop itself first.
-pub fn loops_within(kernel: &Kernel, id: LoopId) -> Vec<LoopId> {
-    [vec![id], kernel.loops_inside(Some(id))].concat()
-}
-
 /// Every value that a statement reads, those of the statements inside a loop included.
 pub fn operands(kernel: &Kernel, stmt: Stmt) -> Vec<Value> {
-    match stmt {
-        Stmt::Op(value) => kernel.ops[value].args.to_vec(),
-        Stmt::Loop(id) => {
-            let this = &kernel.loops[id];
-            let (Exit::Count(exit) | Exit::While(exit)) = this.exit;
-            let carried = this.carried.iter().flat_map(|carried| [carried.init, carried.next]);
-            let inside = this.body.iter().flat_map(|&stmt| operands(kernel, stmt));
-            [this.guard, exit].into_iter().chain(carried).chain(inside).collect()
-        }
-    }
+    let inside = stmt.inner_loop().into_iter().flat_map(|id| &kernel.loops[id].body);
+    kernel.operands(stmt).into_iter().chain(inside.flat_map(|&stmt| operands(kernel, stmt))).collect()
 }
 
 /// All that is an operand somewhere.

@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 
 use weir_ir::{
-    BigUint, Binary, Builder, Carried, Compare, Exit, Float, FloatCompare, Kernel, LoopId, OpKind, Sign,
-    Stmt, Value,
+    BigUint, Binary, Builder, Carried, Compare, Float, FloatCompare, Kernel, LoopId, OpKind, Sign, Stmt,
+    Value,
 };
 
 use crate::emit::Emit;
-use crate::nest::loops_within;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
@@ -77,9 +76,9 @@ impl Reduction {
         let mut finder = Finder { kernel, partials: BTreeSet::from([carried.current]), operator: None };
         finder.body(id)?;
         let holds = |value| finder.partials.contains(&value);
-        let closed = loops_within(kernel, id).into_iter().all(|id| {
+        let closed = kernel.loops_within(id).into_iter().all(|id| {
             let this = &kernel.loops[id];
-            let (Exit::Count(exit) | Exit::While(exit)) = this.exit;
+            let exit = this.exit.value();
             !holds(this.guard)
                 && !holds(exit)
                 && this.carried.iter().all(|c| holds(c.current) == holds(c.next) && !finder.is_test(c.next))

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use weir_boards::Area;
 
-use crate::model::{Chosen, Estimate, Model, Plan, resources};
+use crate::model::{Chosen, Estimate, Model, Plan};
 
 /// What filling the whole budget must gain, as the natural logarithm of a speed-up.
 pub const PRICE_OF_BUDGET: f64 = 0.7;
@@ -41,10 +41,10 @@ pub struct Limits {
 
 impl Limits {
     pub fn admit(&self, estimate: &Estimate) -> bool {
-        let most = resources(if estimate.is_tested { self.tested_area } else { self.area });
+        let most = (if estimate.is_tested { self.tested_area } else { self.area }).to_array();
         estimate.operations <= self.operations
             && estimate.lane_bytes <= MOST_LANE_BYTES * self.budget
-            && resources(estimate.area).iter().zip(most).all(|(&used, most)| used <= most)
+            && estimate.area.to_array().iter().zip(most).all(|(&used, most)| used <= most)
     }
 
     /// Lower is better.

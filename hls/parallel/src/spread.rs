@@ -9,7 +9,7 @@ use weir_ir::{
 };
 
 use crate::emit::{self, Emit, OFFSET_BITS};
-use crate::nest::{Nest, loops_within, operands};
+use crate::nest::{Nest, operands};
 use crate::reduction::Operator;
 
 /// `a[x] = a[x] op y`, where nothing else sees either value.
@@ -43,7 +43,7 @@ fn sweeps(analysis: &Analysis, root: LoopId) -> Vec<(LoopId, Place, Vec<Update>)
     let mut uses: HashMap<Value, usize> = HashMap::new();
     operands(kernel, Stmt::Loop(root)).into_iter().for_each(|value| *uses.entry(value).or_default() += 1);
     let mut found: Vec<(LoopId, Place, Vec<Update>)> = Vec::new();
-    for id in loops_within(kernel, root).into_iter().skip(1) {
+    for id in kernel.loops_within(root).into_iter().skip(1) {
         let mut arrays: BTreeMap<(Option<MemoryId>, Vec<u32>), Vec<Value>> = BTreeMap::new();
         for access in kernel.ops_within(id) {
             match analysis.place(access) {
@@ -59,7 +59,7 @@ fn sweeps(analysis: &Analysis, root: LoopId) -> Vec<(LoopId, Place, Vec<Update>)
             let is_known =
                 found.iter().any(|(outer, other, _)| *other == place && analysis.is_within(Some(id), *outer));
             let is_inside =
-                |m| loops_within(kernel, id).iter().any(|&inner| kernel.loops[inner].fresh.contains(&m));
+                |m| kernel.loops_within(id).iter().any(|&inner| kernel.loops[inner].fresh.contains(&m));
             if is_known
                 || memory.is_some_and(|m| {
                     is_inside(m) || kernel.memories[m].attributes != MemoryAttributes::default()

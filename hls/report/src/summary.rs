@@ -40,7 +40,8 @@ fn write_kernel(kernel: &Kernel, out: &mut String) -> fmt::Result {
     }
     for note in &kernel.parallelism {
         write!(out, "  line {}: {}", note.at.line, note.done)?;
-        note.limit.iter().chain(&note.advice).try_for_each(|more| write!(out, "; {more}"))?;
+        note.limit.iter().try_for_each(|limit| write!(out, "; the limit: {limit}"))?;
+        note.advice.iter().try_for_each(|advice| write!(out, "; {advice}"))?;
         writeln!(out)?;
     }
     kernel.memories.iter().try_for_each(|memory| writeln!(out, "  {}", describe_memory(memory)))

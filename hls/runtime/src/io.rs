@@ -1,6 +1,6 @@
 //! The host's end of `io` channels.
 
-use weir_ir::{ChannelId, Diagnostic, OpKind, Program, Stmt};
+use weir_ir::{ChannelId, Diagnostic, OpKind, Program};
 
 use crate::Engine;
 
@@ -47,12 +47,7 @@ pub fn drain(mut moment: impl FnMut() -> Result<bool, Diagnostic>) -> Result<(),
 }
 
 fn is_read(program: &Program, wanted: ChannelId) -> bool {
-    let mut found = false;
-    for kernel in &program.kernels {
-        kernel.walk(|stmt, _| {
-            let Stmt::Op(op) = stmt else { return };
-            found |= matches!(kernel.ops[op].kind, OpKind::ChannelRead { channel, .. } if channel == wanted);
-        });
-    }
-    found
+    let mut kinds =
+        program.kernels.iter().flat_map(|it| it.ops_within(None).into_iter().map(|op| &it.ops[op].kind));
+    kinds.any(|kind| matches!(*kind, OpKind::ChannelRead { channel, .. } if channel == wanted))
 }

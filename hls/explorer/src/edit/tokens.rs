@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use weir_frontend::{is_in_word, quoted_length};
+
 #[derive(Clone, Debug)]
 pub struct Token<'a> {
     pub text: &'a [u8],
@@ -43,7 +45,9 @@ pub fn split(text: &[u8]) -> Vec<Token<'_>> {
             }
             [b'"' | b'\'', ..] => (true, quoted_length(rest)),
             [b'#', b'#', ..] => (true, 2),
-            [byte, ..] if is_in_word(byte) => (true, rest.iter().take_while(|byte| is_in_word(byte)).count()),
+            [byte, ..] if is_in_word(*byte) => {
+                (true, rest.iter().take_while(|&&byte| is_in_word(byte)).count())
+            }
             _ => (!rest[0].is_ascii_whitespace(), 1),
         };
         if is_token {
@@ -54,21 +58,6 @@ pub fn split(text: &[u8]) -> Vec<Token<'_>> {
         at += length;
     }
     tokens
-}
-
-fn is_in_word(byte: &u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
-}
-
-fn quoted_length(text: &[u8]) -> usize {
-    let mut length = 1;
-    while let Some(&byte) = text.get(length).filter(|&&byte| byte != b'\n') {
-        length += if byte == b'\\' { 2 } else { 1 };
-        if byte == text[0] {
-            break;
-        }
-    }
-    length.min(text.len())
 }
 
 /// The index of the bracket that closes the one at `opening`.

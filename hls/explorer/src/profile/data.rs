@@ -1,6 +1,6 @@
 //! Which values depend on what the buffers and channels hold.
 
-use weir_ir::{Exit, Kernel, MemoryId, OpKind, Place, SecondaryMap, Stmt, Value};
+use weir_ir::{Kernel, MemoryId, OpKind, Place, SecondaryMap, Stmt, Value};
 
 #[derive(Default)]
 pub struct Dependent {
@@ -44,7 +44,7 @@ impl Dependent {
             }
             Stmt::Loop(id) => {
                 let it = &kernel.loops[id];
-                let (Exit::Count(end) | Exit::While(end)) = it.exit;
+                let end = it.exit.value();
                 let ends_by_data = self.values[end] || self.values[it.guard];
                 for carried in &it.carried {
                     let depends = self.values[carried.init] || self.values[carried.next];
@@ -59,7 +59,7 @@ impl Dependent {
     fn delay(&self, kernel: &Kernel, stmt: Stmt) -> Option<&'static str> {
         match stmt {
             Stmt::Loop(id) => {
-                let (Exit::Count(end) | Exit::While(end)) = kernel.loops[id].exit;
+                let end = kernel.loops[id].exit.value();
                 (self.values[end] || self.values[kernel.loops[id].guard])
                     .then_some("a loop's trip count comes from data")
             }

@@ -25,7 +25,7 @@ type Tallies = BTreeMap<LoopId, Value>;
 pub fn instrument(program: &Program) -> Program {
     let mut program = program.clone();
     for (index, kernel) in program.kernels.iter_mut().enumerate() {
-        let (loops, body) = (loops_within(kernel, None), mem::take(&mut kernel.body));
+        let (loops, body) = (kernel.loops_inside(None), mem::take(&mut kernel.body));
         let mut b = Builder::new(kernel);
         let (zero, always) = (b.constant(0u8, 64), b.constant(1u8, 1));
         let mut tallies = loops.into_iter().map(|id| (id, zero)).collect();
@@ -54,16 +54,6 @@ pub fn events(log: &[u8]) -> impl Iterator<Item = (usize, Event)> {
         })
     };
     log.split(|&byte| byte == b'\n').filter_map(event)
-}
-
-fn loops_within(kernel: &Kernel, around: Option<LoopId>) -> Vec<LoopId> {
-    let mut loops = Vec::from_iter(around);
-    kernel.walk_within(around, &mut |stmt, _| {
-        if let Stmt::Loop(id) = stmt {
-            loops.push(id);
-        }
-    });
-    loops
 }
 
 /// `None` for a statement that is no load or store.
@@ -102,7 +92,7 @@ impl Tracer<'_> {
     }
 
     fn whole_loop(&mut self, id: LoopId, outer: &mut Tallies) {
-        let loops = loops_within(self.b.kernel, Some(id));
+        let loops = self.b.kernel.loops_within(id);
         let currents: Tallies = loops.into_iter().map(|id| (id, self.b.loop_value(64))).collect();
         let (mut nexts, around) = (currents.clone(), mem::take(&mut self.b.body));
         let body = mem::take(&mut self.b.kernel.loops[id].body);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use weir_boards::Target;
-use weir_ir::{Kernel, LoopId, Nesting, OpKind, Place, Value};
+use weir_ir::{Kernel, LoopId, Nesting, OpKind, Place};
 
 use super::{Counts, Touch};
 
@@ -30,7 +30,9 @@ impl Traffic {
             let (beats, iterations) =
                 streams.entry((id, matches!(kind, OpKind::Store(_)), params)).or_default();
             beats.extend(
-                address / beat_bytes..=address.saturating_add(bytes(kernel, access) - 1) / beat_bytes,
+                address / beat_bytes
+                    ..=address.saturating_add(u64::from(kernel.data_width(access) / 8).max(1) - 1)
+                        / beat_bytes,
             );
             *iterations = (iteration + 1).max(*iterations);
         }
@@ -49,9 +51,4 @@ impl Traffic {
             |(id, each): (&LoopId, &f64)| each * counts.iterations.get(id).copied().unwrap_or(0) as f64;
         self.0.iter().map(of_loop).sum::<f64>() as u64
     }
-}
-
-fn bytes(kernel: &Kernel, access: Value) -> u64 {
-    let data = kernel.ops[access].args.get(2).copied().unwrap_or(access);
-    u64::from(kernel.width(data) / 8).max(1)
 }

@@ -35,12 +35,12 @@ impl Token<'_> {
     }
 }
 
-fn is_in_word(byte: u8) -> bool {
+pub fn is_in_word(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | 0x80..)
 }
 
 /// With both quotes, or to the end of the line where the second is missing.
-fn quoted_length(text: &[u8]) -> usize {
+pub fn quoted_length(text: &[u8]) -> usize {
     let mut length = 1;
     while let Some(&byte) = text.get(length).filter(|&&byte| byte != b'\n') {
         length += if byte == b'\\' { 2 } else { 1 };

@@ -11,7 +11,7 @@ mod sums;
 use std::collections::{BTreeMap, HashMap};
 
 use cranelift_entity::SecondaryMap;
-use weir_ir::{BigUint, Binary, Exit, Kernel, LoopId, MemoryId, OpKind, Span, Stmt, Unary, Value};
+use weir_ir::{BigUint, Binary, Kernel, LoopId, MemoryId, OpKind, Span, Stmt, Unary, Value};
 
 use self::effects::Effect;
 pub use self::effects::FLAG;
@@ -56,7 +56,7 @@ pub fn lower(input: &Input, interleavings: Option<&SecondaryMap<LoopId, Interlea
         sums: HashMap::new(),
         graph: Graph::default(),
         span: kernel.span,
-        uses: count_uses(kernel),
+        uses: kernel.use_counts(),
         values: HashMap::new(),
         live: SecondaryMap::new(),
         levels: HashMap::new(),
@@ -76,20 +76,6 @@ pub fn lower(input: &Input, interleavings: Option<&SecondaryMap<LoopId, Interlea
     lowering.share_caches();
     lowering.order();
     lowering.graph
-}
-
-fn count_uses(kernel: &Kernel) -> SecondaryMap<Value, u32> {
-    let mut uses = SecondaryMap::new();
-    kernel.walk(|stmt, _| match stmt {
-        Stmt::Op(value) => kernel.ops[value].args.iter().for_each(|&arg| uses[arg] += 1),
-        Stmt::Loop(id) => {
-            let inner = &kernel.loops[id];
-            let (Exit::Count(exit) | Exit::While(exit)) = inner.exit;
-            let carried = inner.carried.iter().flat_map(|carried| [carried.init, carried.next]);
-            carried.chain([inner.guard, exit]).for_each(|value| uses[value] += 1);
-        }
-    });
-    uses
 }
 
 impl Lowering<'_> {

@@ -1,7 +1,7 @@
 //! Conditions, and the choices that they make.
 
 use smallvec::{SmallVec, smallvec};
-use weir_ir::{Binary, Compare, OpKind, Unary, Value};
+use weir_ir::{Binary, Compare, Kernel, OpKind, Unary, Value};
 
 use super::Folder;
 
@@ -21,23 +21,27 @@ const INPUTS: [u64; 6] = [
     0xffff_ffff_0000_0000,
 ];
 
-impl Folder {
-    /// What follows from `condition` having the level `holds`.
-    pub fn facts(&self, condition: Value, holds: bool) -> Facts {
-        let mut facts: Facts = smallvec![(condition, holds)];
-        let mut next = 0;
-        while let Some(&(value, level)) = facts.get(next).filter(|_| facts.len() < MOST_FACTS) {
-            let op = &self.kernel.ops[value];
-            match (&op.kind, level) {
-                (OpKind::Unary(Unary::Not), _) => facts.push((op.args[0], !level)),
-                (OpKind::Binary(Binary::And), true) | (OpKind::Binary(Binary::Or), false) => {
-                    facts.extend(op.args.iter().map(|&arg| (arg, level)));
-                }
-                _ => {}
+/// What follows from `condition` having the level `holds`.
+fn facts(kernel: &Kernel, condition: Value, holds: bool) -> Facts {
+    let mut facts: Facts = smallvec![(condition, holds)];
+    let mut next = 0;
+    while let Some(&(value, level)) = facts.get(next).filter(|_| facts.len() < MOST_FACTS) {
+        let op = &kernel.ops[value];
+        match (&op.kind, level) {
+            (OpKind::Unary(Unary::Not), _) => facts.push((op.args[0], !level)),
+            (OpKind::Binary(Binary::And), true) | (OpKind::Binary(Binary::Or), false) => {
+                facts.extend(op.args.iter().map(|&arg| (arg, level)));
             }
-            next += 1;
+            _ => {}
         }
-        facts
+        next += 1;
+    }
+    facts
+}
+
+impl Folder {
+    pub fn facts(&self, condition: Value, holds: bool) -> Facts {
+        facts(&self.kernel, condition, holds)
     }
 
     fn decide(&self, condition: Value, facts: &[(Value, bool)]) -> Option<bool> {
@@ -135,8 +139,9 @@ impl Folder {
 
     /// Finds a constant, or a gate or input near by, that a new one-bit gate would equal.
     pub(super) fn by_truth_table(&mut self, kind: &OpKind, args: &[Value]) -> Option<Value> {
-        let mut tables: SmallVec<[_; 24]> = self.cone(args).into_iter().zip(INPUTS).collect();
-        let operands: SmallVec<[_; 3]> = args.iter().map(|&arg| self.truth_table(arg, &mut tables)).collect();
+        let mut tables: SmallVec<[_; 24]> = cone(&self.kernel, args).into_iter().zip(INPUTS).collect();
+        let operands: SmallVec<[_; 3]> =
+            args.iter().map(|&arg| truth_table(&self.kernel, arg, &mut tables)).collect();
         let wanted = gate(kind, &operands);
         if wanted == 0 || wanted == u64::MAX {
             return Some(self.constant(wanted != 0, 1));
@@ -144,40 +149,64 @@ impl Folder {
         let found = |wanted| tables.iter().find(|&&(_, table)| table == wanted).map(|&(value, _)| value);
         found(wanted).or_else(|| Some(self.not(found(!wanted)?)))
     }
+}
 
-    /// The inputs of as many gates behind `roots` as one truth table can cover.
-    fn cone(&self, roots: &[Value]) -> SmallVec<[Value; 8]> {
-        let mut inputs = SmallVec::<[Value; 8]>::from(roots);
-        inputs.sort_unstable();
-        inputs.dedup();
-        let mut gates = SmallVec::<[Value; MOST_GATES]>::new();
-        while gates.len() < MOST_GATES {
-            let unseen = |input: Value| {
-                let args = self.kernel.ops[input].args.iter().copied();
-                args.filter(|arg| !inputs.contains(arg) && !gates.contains(arg)).collect::<super::Args>()
-            };
-            let fits = |&at: &usize| {
-                is_gate(&self.kernel.ops[inputs[at]].kind)
-                    && inputs.len() + unseen(inputs[at]).len() <= INPUTS.len() + 1
-            };
-            let Some(at) = (0..inputs.len()).find(fits) else { break };
-            let behind = unseen(inputs[at]);
-            gates.push(inputs.remove(at));
-            inputs.extend(behind);
+/// Whether one of `conditions` is sure to hold wherever `given` does.
+pub(crate) fn covers(kernel: &Kernel, conditions: &[Value], given: Value) -> bool {
+    const MOST_STEPS: usize = 64;
+    let known = facts(kernel, given, true).into_iter();
+    let mut tables: SmallVec<[_; 24]> =
+        known.map(|(it, level)| (it, if level { u64::MAX } else { 0 })).collect();
+    let (mut seen, mut next, mut inputs) = (conditions.to_vec(), 0, INPUTS.into_iter());
+    while let Some(&value) = seen.get(next) {
+        let op = &kernel.ops[value];
+        next += 1;
+        if tables.iter().any(|&(known, _)| known == value) {
+            continue;
         }
-        inputs
+        if is_gate(&op.kind) && next < MOST_STEPS {
+            let unseen: super::Args = op.args.iter().copied().filter(|arg| !seen.contains(arg)).collect();
+            seen.extend(unseen);
+        } else {
+            let Some(table) = inputs.next() else { return false };
+            tables.push((value, table));
+        }
     }
+    conditions.iter().fold(0, |any, &it| any | truth_table(kernel, it, &mut tables)) == u64::MAX
+}
 
-    fn truth_table(&self, value: Value, tables: &mut SmallVec<[(Value, u64); 24]>) -> u64 {
-        if let Some(&(_, table)) = tables.iter().find(|&&(known, _)| known == value) {
-            return table;
-        }
-        let op = &self.kernel.ops[value];
-        let operands: SmallVec<[_; 3]> = op.args.iter().map(|&arg| self.truth_table(arg, tables)).collect();
-        let table = gate(&op.kind, &operands);
-        tables.push((value, table));
-        table
+/// The inputs of as many gates behind `roots` as one truth table can cover.
+fn cone(kernel: &Kernel, roots: &[Value]) -> SmallVec<[Value; 8]> {
+    let mut inputs = SmallVec::<[Value; 8]>::from(roots);
+    inputs.sort_unstable();
+    inputs.dedup();
+    let mut gates = SmallVec::<[Value; MOST_GATES]>::new();
+    while gates.len() < MOST_GATES {
+        let unseen = |input: Value| {
+            let args = kernel.ops[input].args.iter().copied();
+            args.filter(|arg| !inputs.contains(arg) && !gates.contains(arg)).collect::<super::Args>()
+        };
+        let fits = |&at: &usize| {
+            is_gate(&kernel.ops[inputs[at]].kind)
+                && inputs.len() + unseen(inputs[at]).len() <= INPUTS.len() + 1
+        };
+        let Some(at) = (0..inputs.len()).find(fits) else { break };
+        let behind = unseen(inputs[at]);
+        gates.push(inputs.remove(at));
+        inputs.extend(behind);
     }
+    inputs
+}
+
+fn truth_table(kernel: &Kernel, value: Value, tables: &mut SmallVec<[(Value, u64); 24]>) -> u64 {
+    if let Some(&(_, table)) = tables.iter().find(|&&(known, _)| known == value) {
+        return table;
+    }
+    let op = &kernel.ops[value];
+    let operands: SmallVec<[_; 3]> = op.args.iter().map(|&arg| truth_table(kernel, arg, tables)).collect();
+    let table = gate(&op.kind, &operands);
+    tables.push((value, table));
+    table
 }
 
 fn is_gate(kind: &OpKind) -> bool {

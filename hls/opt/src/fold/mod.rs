@@ -13,7 +13,7 @@ use weir_ir::{
     Binary, Float, Kernel, NoWrap, Op, OpKind, SecondaryMap, Span, Stmt, Unary, Value, eval, ones,
 };
 
-pub(crate) use logic::Facts;
+pub(crate) use logic::{Facts, covers};
 
 pub(crate) type Args = SmallVec<[Value; 3]>;
 

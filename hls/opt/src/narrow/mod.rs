@@ -6,6 +6,7 @@ mod counter_division;
 mod counters;
 mod demand;
 mod fit;
+mod limits;
 mod parity;
 mod strength;
 mod trees;
@@ -21,10 +22,11 @@ use crate::simplify::{Style, simplified};
 type Pass<'a> = &'a dyn Fn(&Kernel) -> Option<Kernel>;
 
 pub(crate) fn narrow(kernel: &Kernel, global_address_bits: u32) -> Kernel {
-    let passes: [Pass; 10] = [
+    let passes: [Pass; 13] = [
         &decide,
         &counters::wrap_without_dividing,
         &counters::test_before_stepping,
+        &limits::solve_for_counters,
         &counter_division::spare_dividers,
         &constants::reduce_divisions,
         &|kernel| strength::reduce(kernel, global_address_bits),
@@ -32,6 +34,8 @@ pub(crate) fn narrow(kernel: &Kernel, global_address_bits: u32) -> Kernel {
         &trees::choose_terms,
         &trees::restart_reductions,
         &trees::balance,
+        &limits::step_once,
+        &limits::test_before_choosing,
     ];
     let mut kernel = simplified(kernel, Style::KeepLoops);
     for pass in passes {

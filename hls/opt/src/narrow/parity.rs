@@ -6,7 +6,6 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use weir_ir::{BigUint, Binary, Builder, Kernel, LoopId, OpKind, SecondaryMap, Sign, Stmt, Unary, Value};
 
 use crate::build::changed;
-use crate::dead::use_counts;
 use crate::rewrite_bodies;
 
 const WIDEST: u32 = 64;
@@ -51,7 +50,7 @@ impl Network {
 
 /// Takes a kernel whose wires are spelled out.
 pub(super) fn flatten_parities(old: &Kernel) -> Option<Kernel> {
-    let uses = use_counts(old);
+    let uses = old.use_counts();
     let roots: HashMap<_, _> =
         old.loops_inside(None).into_iter().flat_map(|id| roots(old, id, &uses)).collect();
     let mut kernel = (!roots.is_empty()).then(|| old.clone())?;

@@ -9,8 +9,7 @@ use weir_ir::{
     Stmt, Value, ones,
 };
 
-use crate::build::changed;
-use crate::dead::use_counts;
+use crate::build::{changed, is_computed_from};
 use crate::rewrite_bodies;
 use crate::simplify::{Style, simplified};
 
@@ -88,7 +87,7 @@ struct Arrival {
 }
 
 pub(super) fn balance(old: &Kernel) -> Option<Kernel> {
-    let (nesting, uses) = (Nesting::new(old), use_counts(old));
+    let (nesting, uses) = (Nesting::new(old), old.use_counts());
     let mut is_inner = SecondaryMap::<Value, bool>::new();
     for value in old.ops_within(None) {
         let Some((operator, operands)) = Operator::of(old, value) else { continue };
@@ -182,7 +181,7 @@ fn delay(kind: &OpKind) -> u32 {
 
 /// `c ? sum + x : sum` becomes `sum + (c ? x : 0)`, which takes the choice out of the chain.
 pub(super) fn choose_terms(old: &Kernel) -> Option<Kernel> {
-    let uses = use_counts(old);
+    let uses = old.use_counts();
     let mut kernel = old.clone();
     rewrite_bodies(&mut kernel, |b, stmt| {
         let Stmt::Op(value) = stmt else { return b.body.push(stmt) };
@@ -195,6 +194,10 @@ pub(super) fn choose_terms(old: &Kernel) -> Option<Kernel> {
             else {
                 continue;
             };
+            // The sum is then better made beside the test than after it.
+            if is_computed_from(old, condition, kept) {
+                continue;
+            }
             let subtracts = old.ops[grown].kind == OpKind::Binary(Binary::Sub);
             let width = old.width(value);
             let Some(neutral) =
@@ -227,7 +230,7 @@ pub(super) fn restart_reductions(kernel: &Kernel) -> Option<Kernel> {
 }
 
 fn restart_innermost(old: &Kernel) -> Option<Kernel> {
-    let (uses, mut kernel) = (use_counts(old), old.clone());
+    let (uses, mut kernel) = (old.use_counts(), old.clone());
     rewrite_bodies(&mut kernel, |b, stmt| {
         let Stmt::Loop(id) = stmt else { return b.body.push(stmt) };
         let mut joins = Vec::new();

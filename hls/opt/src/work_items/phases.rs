@@ -8,10 +8,9 @@ use weir_ir::{
     Stmt, Value,
 };
 
-use super::uniform::{has_barrier, varying};
+use super::uniform::varying;
 use super::{Grid, nest};
 use crate::Copier;
-use crate::dead::operands;
 
 /// The operations that it may take to compute a value again.
 const MOST_REPEATED: u32 = 48;
@@ -121,7 +120,7 @@ impl<'a> Phases<'a> {
                     _ if self.is_cheap[value] => {}
                     _ => self.place(b, stmt, around),
                 },
-                Stmt::Loop(id) if has_barrier(self.old, Some(id)) => self.shared_loop(b, id, around),
+                Stmt::Loop(id) if self.old.has_barrier(Some(id)) => self.shared_loop(b, id, around),
                 Stmt::Loop(_) => self.place(b, stmt, around),
             }
         }
@@ -129,13 +128,13 @@ impl<'a> Phases<'a> {
 
     fn place(&mut self, b: &mut Builder, stmt: Stmt, around: Option<LoopId>) {
         let old = self.old;
-        let mut needed = operands(old, stmt).into_vec();
+        let mut needed = old.operands(stmt).into_vec();
         let (defined, span) = match stmt {
             Stmt::Op(value) => {
                 (vec![value], Some(old.ops[value].span).filter(|_| !old.ops[value].kind.is_pure()))
             }
             Stmt::Loop(id) => {
-                old.walk_within(Some(id), &mut |inner, _| needed.extend(operands(old, inner)));
+                old.walk_within(Some(id), &mut |inner, _| needed.extend(old.operands(inner)));
                 needed.retain(|&value| !self.nesting.path(self.nesting.of_value[value]).contains(&id));
                 (old.loops[id].carried.iter().map(|c| c.result).collect(), Some(old.loops[id].span))
             }

@@ -6,14 +6,7 @@ use weir_ir::{
 };
 
 use crate::build::effects_within;
-use crate::dead::exit_value;
 use crate::{masked, rewrite_bodies};
-
-pub(super) fn has_barrier(kernel: &Kernel, body: Option<LoopId>) -> bool {
-    effects_within(kernel, body)
-        .into_iter()
-        .any(|value| matches!(kernel.ops[value].kind, OpKind::Barrier { .. }))
-}
 
 /// Whether each value may differ between work-items. All that a loop without a barrier defines does.
 pub(super) fn varying(kernel: &Kernel) -> SecondaryMap<Value, bool> {
@@ -22,9 +15,9 @@ pub(super) fn varying(kernel: &Kernel) -> SecondaryMap<Value, bool> {
     let mut written: Vec<_> =
         stores.iter().filter_map(|&store| kernel.ops[store].kind.access()).map(|it| &it.place).collect();
     written.dedup();
-    let shares_loads = has_barrier(kernel, None);
+    let shares_loads = kernel.has_barrier(None);
     let mut shared_loops = SecondaryMap::new();
-    kernel.loops_inside(None).into_iter().for_each(|id| shared_loops[id] = has_barrier(kernel, Some(id)));
+    kernel.loops_inside(None).into_iter().for_each(|id| shared_loops[id] = kernel.has_barrier(Some(id)));
 
     let mut varying = SecondaryMap::<Value, bool>::new();
     let mut changed = true;
@@ -65,7 +58,7 @@ pub(super) fn converge(kernel: &mut Kernel) {
         let varying = varying(kernel);
         let diverges = |&id: &LoopId| {
             let it = &kernel.loops[id];
-            !done[id] && (varying[it.guard] || varying[exit_value(it.exit)]) && has_barrier(kernel, Some(id))
+            !done[id] && (varying[it.guard] || varying[it.exit.value()]) && kernel.has_barrier(Some(id))
         };
         let Some(id) = kernel.loops_inside(None).into_iter().find(diverges) else { return };
         done[id] = true;

@@ -103,7 +103,7 @@ impl<'a> Surveyor<'a> {
         let (kernel, ops) = (nest.kernel, nest.kernel.ops_within(nest.root));
         let mut data = HashSet::new();
         for this in nest.loops.iter().map(|&id| &kernel.loops[id]) {
-            let (Exit::Count(exit) | Exit::While(exit)) = this.exit;
+            let exit = this.exit.value();
             data.extend(this.carried.iter().flat_map(|c| [c.init, c.next]).chain([exit, this.guard]));
         }
         let mut users: HashMap<Value, Vec<Value>> = HashMap::new();

@@ -13,7 +13,7 @@ use weir_ir::Value;
 use self::body::Surveyor;
 pub use self::body::{Body, MOST_LANES};
 pub use self::estimate::{Bound, Estimate};
-pub use self::prices::{Prices, resources};
+pub use self::prices::Prices;
 use self::sizes::Sizes;
 use crate::nest::Nest;
 use crate::tile::{Room, Tile};

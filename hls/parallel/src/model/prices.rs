@@ -41,10 +41,6 @@ pub fn logic(luts: f64, ffs: f64) -> Area {
     Area { luts: luts as u64, ffs: ffs as u64, ..Area::default() }
 }
 
-pub fn resources(area: Area) -> [u64; 4] {
-    [area.luts, area.ffs, area.rams, area.dsps]
-}
-
 impl<'t> Prices<'t> {
     pub fn new(target: &'t Target) -> Self {
         let bank = &target.board.memory.banks[0];
@@ -64,8 +60,7 @@ impl<'t> Prices<'t> {
 
     /// One figure for an area: the mean of its shares of the device's resources.
     pub fn share(&self, area: Area) -> f64 {
-        let shares = resources(area).into_iter().zip(resources(self.target.device.resources));
-        shares.map(|(used, all)| used as f64 / all as f64).sum::<f64>() / 4.0
+        area.shares_of(self.target.device.resources).iter().sum::<f64>() / 4.0
     }
 
     fn cycles(&self, delay: Picoseconds) -> f64 {

@@ -12,7 +12,7 @@ use weir_ir::{
 
 use super::{Room, Tile, block_length, block_start};
 use crate::emit::{self, Emit, OFFSET_BITS};
-use crate::nest::{Nest, Widths, loops_within};
+use crate::nest::{Nest, Widths};
 use crate::{promise, spread};
 
 /// A tile with what the plan chose for it.
@@ -78,7 +78,7 @@ struct Block {
 /// The loop keeps its id and runs one block. Its old counter is computed in its body.
 fn strip_mine(kernel: &mut Kernel, around: Option<LoopId>, id: LoopId, size: u32) -> Block {
     let old = kernel.loops[id].clone();
-    let (Exit::Count(count) | Exit::While(count)) = old.exit;
+    let count = old.exit.value();
     let bits = kernel.width(count);
     emit::replace(kernel, around, Stmt::Loop(id), |b| {
         let (total, counter) = (b.divide_up(count, size), b.loop_value(bits));
@@ -222,7 +222,7 @@ impl<'a> Mover<'a> {
             });
         }
         let buffer = Some(Place::Global(vec![self.tile.param]));
-        for id in loops_within(kernel, statement) {
+        for id in kernel.loops_within(statement) {
             let promises = &mut kernel.loops[id].pragmas.ivdep;
             let lengths: Vec<_> = promises.iter().filter(|p| p.array == buffer).map(|p| p.safelen).collect();
             for memory in [self.memory].into_iter().chain(self.dirty) {

@@ -124,7 +124,7 @@ impl Widener<'_> {
         let enters =
             |lane| (lane, b.all(&[self.masks(lane, control), vec![self.get(old.guard, lane)]].concat()));
         let entered: Vec<_> = self.each(control).into_iter().map(enters).collect();
-        let (Exit::Count(exit) | Exit::While(exit)) = old.exit;
+        let exit = old.exit.value();
         Entry {
             guard: b.any(&entered.iter().map(|&(_, enters)| enters).collect::<Vec<_>>()),
             ends_differ: matches!(old.exit, Exit::While(_))

@@ -7,8 +7,6 @@ mod limits;
 use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 use std::time::Instant;
 
 use weir_compiler::Options;
@@ -19,7 +17,7 @@ use self::job::JobRun;
 use crate::build::BuildFlags;
 use crate::console;
 use crate::failure::{Failure, Result};
-use crate::supervisor::{guard, join, spawn};
+use crate::supervisor::guard;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -73,17 +71,8 @@ fn parse_shard(text: &str) -> std::result::Result<(usize, usize), &'static str> 
 
 pub fn run(arguments: &Arguments) -> Result {
     let (options, jobs) = (arguments.build.options()?, arguments.selected()?);
-    let next = AtomicUsize::new(0);
-    let work = || {
-        let taken = std::iter::from_fn(|| jobs.get(next.fetch_add(1, Ordering::Relaxed)));
-        taken.map(|(name, path)| arguments.judge(name, path, &options)).collect::<Vec<_>>()
-    };
-    let at_once = arguments.at_once.or(thread::available_parallelism().ok()).map_or(1, usize::from);
-    let mut verdicts: Vec<Verdict> = thread::scope(|scope| {
-        let workers: Vec<_> = (0..at_once.min(jobs.len())).map(|_| spawn(scope, work)).collect();
-        workers.into_iter().flat_map(join).collect()
-    });
-    verdicts.sort_by(|a, b| a.name.cmp(&b.name));
+    let judge = |(name, path): &(String, &PathBuf)| arguments.judge(name, path, &options);
+    let mut verdicts = weir_compiler::threads::map(&jobs, arguments.at_once.map(usize::from), judge);
     if let Some(path) = &arguments.junit {
         publish_file(path, junit::render(&verdicts).as_bytes())?;
     }

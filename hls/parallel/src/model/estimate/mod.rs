@@ -3,7 +3,7 @@
 mod storage;
 
 use weir_boards::Area;
-use weir_ir::{Exit, Value};
+use weir_ir::Value;
 
 use self::storage::{Array, Ports};
 use super::body::{Body, RAM_LATENCY, Tie};
@@ -143,7 +143,7 @@ impl Walk<'_> {
         };
         let [whole, blocked] =
             [false, true].map(|kind| (0..plan.tiles.len()).filter(is_here(kind)).collect::<Vec<_>>());
-        let (Exit::Count(exit) | Exit::While(exit)) = model.nest.kernel.loops[body.id].exit;
+        let exit = model.nest.kernel.loops[body.id].exit.value();
         let trips = body.trips * (1.0 + DIVERGENCE * (lanes.copies(model.nest.variance[exit]) as f64).log2());
         let iterations = match body.is_exact || width == 1.0 {
             true => (trips / width).ceil(),
