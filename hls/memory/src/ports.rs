@@ -38,17 +38,18 @@ impl Ports {
     /// that nothing else may want at the same time.
     pub fn allocate(self, array: &Array, demands: &[Demand], copies: u32) -> Option<Allocation> {
         let (writing, all) = (self.writing as usize, (self.writing + self.read_only) as usize);
-        let mut allocation = Allocation::default();
+        let (mut allocation, mut users) = (Allocation::default(), vec![Vec::new(); all]);
         for (body, &demand) in demands.iter().enumerate() {
             let ii = self.turns(demand)?.max(array.bodies[body].least_ii);
             let rivals = |port: usize| {
-                let uses = move |(_, shares): &(usize, &Vec<Demand>)| shares[port] != Demand::default();
-                let others = allocation.shares.iter().enumerate().filter(uses).map(|(other, _)| other);
-                others.filter(|&other| array.may_overlap(body, other, copies))
+                users[port].iter().copied().filter(|&other| array.may_overlap(body, other, copies))
             };
             let mut shares = vec![Demand::default(); all];
             let mut contended = Vec::new();
             let mut fill = |mut ports: Vec<usize>, mut sites: u32, writes: bool| {
+                if sites == 0 {
+                    return;
+                }
                 // The later a rival stands among the bodies, the less often it runs.
                 ports.sort_by_cached_key(|&port| rivals(port).next().map(std::cmp::Reverse));
                 for port in ports {
@@ -65,6 +66,9 @@ impl Ports {
                 demand.reads,
                 false,
             );
+            (0..all)
+                .filter(|&port| shares[port] != Demand::default())
+                .for_each(|port| users[port].push(body));
             allocation.contended.extend(contended);
             allocation.shares.push(shares);
             allocation.ii.push(ii);

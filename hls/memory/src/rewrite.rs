@@ -73,7 +73,7 @@ impl<'a> Banked<'a> {
         let (array, plan, contents) = (wiring.array, &wiring.scored.plan, wiring.contents());
         let mut ids = BTreeMap::new();
         for (bank, _) in
-            (0u64..).zip(&wiring.banks).filter(|(_, bank)| !bank.seats.is_empty() && !wiring.is_logic())
+            (0u64..).zip(&wiring.banks).filter(|(_, bank)| wiring.is_read(bank) && !wiring.is_logic())
         {
             let Memory { name, span, space, .. } = array.memory;
             let id = kernel.memories.push(Memory {
@@ -139,8 +139,9 @@ impl<'a> Banked<'a> {
                 starts().map(|(start, request)| (start, self.command(w, request, &lanes))).collect();
             let mut crossbar = Crossbar::default();
             let commands = crossbar.send(w, &bundle.motions, commands);
+            let is_built = |&&bank: &&u64| self.wiring.is_read(&self.wiring.banks[bank as usize]);
             let site = |&bank: &u64| (bank, self.site(w, bank, commands[&bank], volatile));
-            let sites: BTreeMap<_, _> = bundle.route.banks.iter().map(site).collect();
+            let sites: BTreeMap<_, _> = bundle.route.banks.iter().filter(is_built).map(site).collect();
             if !self.wiring.request_of(index).writes {
                 let words = crossbar.receive(w, sites.clone());
                 replies.extend(starts().map(|(start, request)| (request, words[&start])));

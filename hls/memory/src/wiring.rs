@@ -23,7 +23,7 @@ pub struct Wiring<'a> {
 
 pub struct Bank {
     pub allocation: Allocation,
-    /// By ascending bundle. A bank with none is not built.
+    /// By ascending bundle.
     pub seats: Vec<Seat>,
 }
 
@@ -73,6 +73,11 @@ impl<'a> Wiring<'a> {
     pub fn uses_of(&self, bundle: usize) -> impl Iterator<Item = usize> {
         let requests = self.traffic.bundles[bundle].requests.iter();
         requests.flat_map(|&request| &self.words.requests[request].parts).map(|&(access, _)| access)
+    }
+
+    /// A bank that nothing reads is not built.
+    pub fn is_read(&self, bank: &Bank) -> bool {
+        bank.seats.iter().any(|seat| !self.request_of(seat.bundle).writes)
     }
 
     pub fn is_logic(&self) -> bool {

@@ -76,7 +76,7 @@ module weir_sram_load #(
 
   generate
     if (CACHE_BITS > 0) begin : cached
-      weir_sram_tags #(.WORD_BITS(WORD_BITS), .INDEX_BITS(INDEX_BITS)) lookup (
+      weir_sram_tags #(.WORD_BITS(WORD_BITS), .INDEX_BITS(INDEX_BITS)) directory (
           .clk(clk), .reset(reset), .lookup(take && request_enable), .fresh(fresh), .word(request_word),
           .last_word(word), .is_new(enabled && moved), .index(step_index), .miss(step_missed)
       );

@@ -284,13 +284,13 @@ impl<'a> Surveyor<'a> {
             culprit,
         };
         let (mut ties, chained) = (Vec::new(), nest.chained(id));
+        let from: HashMap<_, _> =
+            chained.iter().map(|it| (it.current, self.ways(id, [it.current]))).collect();
         for carried in &this.carried {
-            if chained.contains(carried) {
+            if let Some(own) = from.get(&carried.current) {
                 // A value may come round through the others, so all of them count as its start.
-                let own = self.ways(id, [carried.current]);
                 let feeds = |other: &&Carried| {
-                    own.contains_key(&other.next)
-                        && self.ways(id, [other.current]).contains_key(&carried.next)
+                    own.contains_key(&other.next) && from[&other.current].contains_key(&carried.next)
                 };
                 let is_scan = Scan::of(nest.kernel, id, carried).is_some();
                 ties.extend(chained.iter().filter(feeds).map(|other| {
