@@ -191,6 +191,7 @@ pub fn of_nodes(plan: &Plan, operators: &Operators) -> SecondaryMap<NodeId, Cost
             };
         }
         gates::pack(plan, &cluster.nodes, &mut costs);
+        gates::spare_twins(graph, &cluster.nodes, &mut costs);
     }
     costs
 }

@@ -1,7 +1,7 @@
-//! Finds the small pieces of logic that synthesis will pack into one lookup table.
+//! Finds the small pieces of logic that synthesis will pack into one lookup table, or merge.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use cranelift_entity::SecondaryMap;
 use weir_boards::{Area, Family};
@@ -32,6 +32,33 @@ pub fn is_gate(graph: &Graph, id: NodeId) -> bool {
 
 fn varying(graph: &Graph, id: NodeId) -> impl Iterator<Item = (usize, NodeId)> {
     graph.nodes[id].args.iter().copied().enumerate().filter(|&(_, arg)| graph.constant(arg).is_none())
+}
+
+/// Loads that take turns on a port have their data on the same wires, so the same choices among
+/// them are built once.
+pub fn spare_twins(graph: &Graph, nodes: &[NodeId], costs: &mut SecondaryMap<NodeId, Cost>) {
+    // Each node that has the low bits of another, with the first that has them.
+    let (mut first_loads, mut sources) = (BTreeMap::new(), HashMap::new());
+    let mut choices: HashMap<[NodeId; 3], Vec<NodeId>> = HashMap::new();
+    for &id in nodes {
+        let node = &graph.nodes[id];
+        let source = |place: usize| *sources.get(&node.args[place]).unwrap_or(&node.args[place]);
+        let first = match (&node.kind, costs[id].port) {
+            (Kind::Site(_), Some(port)) if node.width > 0 => *first_loads.entry(port).or_insert(id),
+            (Kind::Pure(OpKind::Extract { low: 0 }), _) => source(0),
+            (Kind::Pure(OpKind::Select), _) => {
+                let twins = choices.entry([node.args[0], source(1), source(2)]).or_default();
+                twins.push(id);
+                twins[0]
+            }
+            _ => continue,
+        };
+        sources.insert(id, first);
+    }
+    for mut twins in choices.into_values() {
+        twins.sort_by_key(|&id| Reverse(graph.nodes[id].width));
+        twins[1..].iter().for_each(|&id| costs[id].area = Area::default());
+    }
 }
 
 pub fn pack(plan: &Plan, nodes: &[NodeId], costs: &mut SecondaryMap<NodeId, Cost>) {
