@@ -120,15 +120,16 @@ synth-tools:
 TIMING := target/release/weir-timing --literal
 ROUTED := saxpy fir matmul stencil histogram spmv search edit_distance crc32 matvec vector_add mandelbrot \
   sobel tiled_matmul transpose reduce
-OTHER_CLOCKS := saxpy matmul histogram edit_distance crc32
+OTHER_CLOCKS := saxpy matmul histogram search crc32
 # No estimate was tuned on these.
-UNSEEN := memory/rom_lookups memory/scatter_add memory/shift_register core/float_recurrence core/tangled_control
+UNSEEN := tests/polybench/atax tests/polybench/jacobi-2d tests/rates/knapsack tests/rates/filter examples/slant
 
 timing: build
 	$(TIMING) --board ecp5_sram $(ROUTED:%=tests/bench/%.toml)
 	$(TIMING) --board ecp5_sram --clock 50 -o target/timing/50 $(OTHER_CLOCKS:%=tests/bench/%.toml)
 	$(TIMING) --board ecp5_sram --clock 125 -o target/timing/125 $(OTHER_CLOCKS:%=tests/bench/%.toml)
-	$(TIMING) --board ecp5_sram --no-route $(UNSEEN:%=tests/cases/%.toml)
+	$(TIMING) --board ecp5_sram --no-route $(UNSEEN:%=%.toml)
+	target/release/weir-timing --board ecp5_sram -o target/timing/parallel $(ROUTED:%=tests/bench/%.toml) tests/bench/poly_bicg.toml
 	$(TIMING) --board a10gx --no-route -o target/timing/a10gx tests/bench/vector_add.toml
 
 check-floats:
