@@ -79,6 +79,16 @@ OVERLOAD double weir_nan(ulong code) { return as_double(code | 0x7ff800000000000
 
 OVERLOAD float weir_remainder(float x, float y) { return y == 0 ? NAN : remainder(x, y); }
 
+// libclc loses results just above the least normal number, which only these two roots can have.
+OVERLOAD float weir_rootn(float x, int n) { return n == 1 ? x : n == -1 ? 1 / x : rootn(x, n); }
+
+// libclc steps away from a result that was flushed, to the least subnormal number.
+static float flushed(float x) {
+  return as_float(as_uint(x) & (as_uint(x) << 1 >> 24 ? ~0u : 1u << 31));
+}
+OVERLOAD float weir_convert_float_rtp(double x) { return flushed(convert_float_rtp(x)); }
+OVERLOAD float weir_convert_float_rtn(double x) { return flushed(convert_float_rtn(x)); }
+
 static double power_of(int exponent) { return as_double((1023l + exponent) << 52); }
 
 // In three steps, of which only the last can round.

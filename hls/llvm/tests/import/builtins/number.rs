@@ -126,10 +126,12 @@ impl Type {
         let plain = [0.0, 1.0, f64::INFINITY, f64::NAN, 0.5, 2.5, 3.0].map(|value| self.nearest(value));
         let odd = [infinity - 1, normal, normal - 1, 1, one - 1, one + 1];
         let more = [2.0, 1.5, 0.25, 10.0, 88.5, 127.5, 255.5, 709.5, 65504.0, 65520.0, 1e-7, 1e10, 1e22];
+        // Just above and below the least normal float.
+        let more = [1.8332687545209818e-38].into_iter().chain(more).chain([1e-40]);
         let powers = [23, 24, 31, 32, 63, 64].map(|exponent| 2f64.powi(exponent));
         // The last is the float that lies closest to a multiple of pi/2.
         let angles = [std::f64::consts::FRAC_PI_2, std::f64::consts::PI, 16367173.0 * 2f64.powi(72)];
-        let rest = more.into_iter().chain(powers).chain(angles).map(|value| self.nearest(value));
+        let rest = more.chain(powers).chain(angles).map(|value| self.nearest(value));
         plain
             .into_iter()
             .chain(odd)
