@@ -1,12 +1,13 @@
 //! `aoc`, for Makefiles that were written for it.
 
 mod flags;
+mod link;
 
 use std::path::{Path, PathBuf};
 
 use weir_boards::{DEFAULT_BOARD, Package};
 use weir_compiler::Options;
-use weir_runtime::{Binary, Files, file_error, publish_file};
+use weir_runtime::{Binary, Files, publish_file};
 
 use self::flags::{Action, Flags};
 use crate::build::{self, is_container};
@@ -57,7 +58,10 @@ fn compile(flags: &Flags, package: Option<Package>) -> Result {
         budget_percent: flags.budget_percent,
         ..Options::new(build::target(&find_board(flags.board.as_deref(), package), flags.clock_mhz)?)
     };
-    options.flags.extend(further_sources(&flags.inputs)?);
+    // The front end takes the sources after the first as it takes libraries.
+    options
+        .flags
+        .extend(flags.inputs[1..].iter().map(|input| format!("-l{}", Path::new(".").join(input).display())));
     if flags.action == Action::Check {
         let board = options.target.board.name.clone();
         console::warn(&weir_frontend::check(
@@ -75,8 +79,11 @@ fn compile(flags: &Flags, package: Option<Package>) -> Result {
 
 /// A later stage keeps what an earlier one built, unless it is told of another board or clock.
 fn make_binary(source: &Path, flags: &Flags, options: &mut Options) -> Result<Binary> {
-    let mut binary =
-        if is_container(source) { build::read_container(source)? } else { build::load(source, options)? };
+    let mut binary = if flags.inputs.iter().any(|input| is_container(input)) {
+        link::link(&flags.inputs)?
+    } else {
+        build::load(source, options)?
+    };
     let earlier = (binary.board.clone(), binary.clock_mhz);
     if flags.board.is_some() && binary.board != *options.target.board {
         (binary.board, binary.clock_mhz) = ((*options.target.board).clone(), options.target.clock_mhz);
@@ -135,14 +142,4 @@ fn find_board(wanted: Option<&str>, package: Option<Package>) -> String {
     let name = wanted.or(default_board.as_deref()).unwrap_or(DEFAULT_BOARD);
     let packaged = boards.iter().find(|(other, _)| other.eq_ignore_ascii_case(name));
     packaged.map_or(name.into(), |(_, file)| file.to_string_lossy().into_owned())
-}
-
-/// The front end takes the sources after the first as it takes libraries.
-fn further_sources(inputs: &[PathBuf]) -> Result<Vec<String>> {
-    if let Some(object) = inputs.iter().find(|input| inputs.len() > 1 && is_container(input)) {
-        return Err(
-            file_error(object, "weir does not link objects; give aoc all the .cl files at once").into()
-        );
-    }
-    Ok(inputs[1..].iter().map(|input| format!("-l{}", Path::new(".").join(input).display())).collect())
 }

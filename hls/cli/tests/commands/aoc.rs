@@ -55,3 +55,26 @@ fn the_sdk_folder_has_what_makefiles_look_for() {
     let version = desk.expect("aoc --version", 0, &[]);
     assert_eq!(&version.lines().find(|line| line.contains("Build")).unwrap()[8..10], "19");
 }
+
+#[test]
+fn objects_link_by_the_names_of_their_channels() {
+    let desk = Desk::new();
+    let (send, take) = ("write_channel_intel(spare, 1); write_channel_intel(link, 5);", "read_channel_intel");
+    desk.write("a.cl", &format!("channel int spare, link;\nkernel void send() {{ {send} }}\n"));
+    desk.write(
+        "b.cl",
+        &format!("channel int link;\nkernel void take(global int *to) {{ *to = {take}(link); }}\n"),
+    );
+    desk.write("wide.cl", &desk.read("b.cl").replace("channel int", "channel long"));
+    for name in ["a", "b", "wide"] {
+        desk.expect(&format!("aoc -c -march=emulator {name}.cl"), 0, &[]);
+    }
+    desk.expect("aoc a.aoco b.aoco -o both.aocx", 0, &[]);
+    let launches = "launch = [{ kernel = 'send' }, { kernel = 'take', args = ['to'], queue = 1 }]";
+    let data = "buffers.to = { type = 'int', count = 1 }\nexpect.to = { values = [5] }";
+    desk.write("both.toml", &format!("source = 'both.aocx'\n{data}\n{launches}\n"));
+    desk.expect("weir run both.toml --check", 0, &["equal to the emulator"]);
+    desk.expect("aoc a.aoco wide.aoco", 1, &["wide.aoco", "channel `link` another size"]);
+    desk.expect("aoc a.aoco a.aoco", 1, &["a kernel `send` too"]);
+    desk.expect("aoc a.aoco b.cl", 1, &["b.cl", "with -c first"]);
+}
