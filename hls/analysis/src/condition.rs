@@ -1,32 +1,17 @@
 //! What holds where a guard, an enable or the condition of a select is set.
 
-use weir_ir::{Binary, Compare, Exit, LoopId, OpKind, Sign, Unary, Value};
+use weir_ir::{Compare, Exit, LoopId, OpKind, Sign, Value};
 
 use crate::{Affine, Analysis, Range};
 
-/// Conditions are shared, so a full expansion could take exponential time.
-const MOST_STEPS: usize = 48;
+const MOST_LITERALS: usize = 96;
 
 /// A one-bit value, and the level that it has.
 pub(crate) type Literal = (Value, bool);
 
 impl Analysis<'_> {
-    /// One-bit values with the level that each must have for `condition` to have the level `holds`.
     pub fn implied(&self, condition: Value, holds: bool) -> Vec<(Value, bool)> {
-        let mut literals = vec![(condition, holds)];
-        let mut next = 0;
-        while let Some(&(value, level)) = literals.get(next).filter(|_| next < MOST_STEPS) {
-            let op = &self.kernel.ops[value];
-            match (&op.kind, level) {
-                (OpKind::Unary(Unary::Not), _) => literals.push((op.args[0], !level)),
-                (OpKind::Binary(Binary::And), true) | (OpKind::Binary(Binary::Or), false) => {
-                    literals.extend(op.args.iter().map(|&arg| (arg, level)));
-                }
-                _ => {}
-            }
-            next += 1;
-        }
-        literals
+        self.kernel.implied(condition, holds, MOST_LITERALS).into_vec()
     }
 
     /// The literal as a comparison that is true.

@@ -3,7 +3,9 @@
 use num_bigint::BigUint;
 use smallvec::SmallVec;
 
-use crate::{Exit, Kernel, LoopId, MemoryId, Nesting, OpKind, Order, Place, SecondaryMap, Stmt, Value};
+use crate::{
+    Binary, Exit, Kernel, LoopId, MemoryId, Nesting, OpKind, Order, Place, SecondaryMap, Stmt, Unary, Value,
+};
 
 impl Kernel {
     pub fn width(&self, value: Value) -> u32 {
@@ -74,6 +76,24 @@ impl Kernel {
         let mut uses = SecondaryMap::new();
         self.walk(|stmt, _| self.operands(stmt).into_iter().for_each(|value| uses[value] += 1));
         uses
+    }
+
+    /// One-bit values with the level that each must have for `condition` to have the level `holds`.
+    /// Conditions are shared, so a full expansion could take exponential time: it stops at `most`.
+    pub fn implied(&self, condition: Value, holds: bool, most: usize) -> SmallVec<[(Value, bool); 8]> {
+        let (mut facts, mut next) = (SmallVec::<[_; 8]>::from_slice(&[(condition, holds)]), 0);
+        while let Some(&(value, level)) = facts.get(next).filter(|_| facts.len() < most) {
+            let op = &self.ops[value];
+            match (&op.kind, level) {
+                (OpKind::Unary(Unary::Not), _) => facts.push((op.args[0], !level)),
+                (OpKind::Binary(Binary::And), true) | (OpKind::Binary(Binary::Or), false) => {
+                    facts.extend(op.args.iter().map(|&arg| (arg, level)));
+                }
+                _ => {}
+            }
+            next += 1;
+        }
+        facts
     }
 
     pub fn has_barrier(&self, body: Option<LoopId>) -> bool {

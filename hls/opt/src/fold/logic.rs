@@ -1,6 +1,6 @@
 //! Conditions, and the choices that they make.
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use weir_ir::{Binary, Compare, Kernel, OpKind, Unary, Value};
 
 use super::Folder;
@@ -8,7 +8,6 @@ use super::Folder;
 /// One-bit values with the level that each is known to have.
 pub(crate) type Facts = SmallVec<[(Value, bool); 8]>;
 
-/// Conditions are shared, so a full expansion could take exponential time.
 const MOST_FACTS: usize = 24;
 const MOST_GATES: usize = 16;
 /// The truth table of each of six inputs.
@@ -21,27 +20,9 @@ const INPUTS: [u64; 6] = [
     0xffff_ffff_0000_0000,
 ];
 
-/// What follows from `condition` having the level `holds`.
-fn facts(kernel: &Kernel, condition: Value, holds: bool) -> Facts {
-    let mut facts: Facts = smallvec![(condition, holds)];
-    let mut next = 0;
-    while let Some(&(value, level)) = facts.get(next).filter(|_| facts.len() < MOST_FACTS) {
-        let op = &kernel.ops[value];
-        match (&op.kind, level) {
-            (OpKind::Unary(Unary::Not), _) => facts.push((op.args[0], !level)),
-            (OpKind::Binary(Binary::And), true) | (OpKind::Binary(Binary::Or), false) => {
-                facts.extend(op.args.iter().map(|&arg| (arg, level)));
-            }
-            _ => {}
-        }
-        next += 1;
-    }
-    facts
-}
-
 impl Folder {
     pub fn facts(&self, condition: Value, holds: bool) -> Facts {
-        facts(&self.kernel, condition, holds)
+        self.kernel.implied(condition, holds, MOST_FACTS)
     }
 
     fn decide(&self, condition: Value, facts: &[(Value, bool)]) -> Option<bool> {
@@ -154,7 +135,7 @@ impl Folder {
 /// Whether one of `conditions` is sure to hold wherever `given` does.
 pub(crate) fn covers(kernel: &Kernel, conditions: &[Value], given: Value) -> bool {
     const MOST_STEPS: usize = 64;
-    let known = facts(kernel, given, true).into_iter();
+    let known = kernel.implied(given, true, MOST_FACTS).into_iter();
     let mut tables: SmallVec<[_; 24]> =
         known.map(|(it, level)| (it, if level { u64::MAX } else { 0 })).collect();
     let (mut seen, mut next, mut inputs) = (conditions.to_vec(), 0, INPUTS.into_iter());
