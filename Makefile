@@ -97,7 +97,7 @@ fuzz: build
 	target/release/weir-fuzz --from $(FROM) --count 30000
 	target/release/weir-fuzz --from $(FROM) --count 3000 --to rtl
 	target/release/weir-fuzz --from $(FROM) --count 1000 --memories --to rtl
-	target/release/weir-fuzz --from $(FROM) --count 1000 --csmith
+	target/release/weir-fuzz --from $(FROM) --count 1150 --csmith
 	target/release/weir-fuzz --from $(FROM) --count 240 --csmith --to rtl
 
 # The open tools for `weir synth`, in the versions that the documented figures are from.

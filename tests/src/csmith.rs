@@ -14,7 +14,8 @@ launch = [{ kernel = "entry", args = ["checksum"] }]
 "#;
 
 /// Small enough for Verilator to build in seconds.
-const SHAPE: &str = "--no-argc --max-funcs 3 --max-block-depth 3 --max-array-dim 2 --max-array-len-per-dim 5";
+/// Csmith takes pointers to the members of packed structs, and to follow a misaligned one is undefined.
+const SHAPE: &str = "--no-argc --no-packed-struct --max-funcs 3 --max-block-depth 3 --max-array-dim 2 --max-array-len-per-dim 5";
 
 /// Takes the place of Csmith's own header, whose checksum needs a C library.
 const HEADER: &str = "\
