@@ -32,8 +32,7 @@ impl Target {
 
     /// The device, less the board's shell.
     pub fn available(&self) -> Area {
-        let (all, shell) = (self.device.resources.to_array(), self.board.shell.to_array());
-        Area::from_array(std::array::from_fn(|index| all[index].saturating_sub(shell[index])))
+        self.device.resources.saturating_sub(self.board.shell)
     }
 
     pub fn period(&self) -> Picoseconds {

@@ -35,6 +35,16 @@ impl Area {
         Self { luts, ffs, rams, dsps }
     }
 
+    pub fn saturating_sub(self, taken: Self) -> Self {
+        Self::from_array(std::array::from_fn(|index| {
+            self.to_array()[index].saturating_sub(taken.to_array()[index])
+        }))
+    }
+
+    pub fn scaled(self, factor: f64) -> Self {
+        Self::from_array(self.to_array().map(|amount| (amount as f64 * factor) as u64))
+    }
+
     /// In the order of [`Area::to_array`].
     pub fn shares_of(self, whole: Self) -> [f64; 4] {
         std::array::from_fn(|index| self.to_array()[index] as f64 / whole.to_array()[index].max(1) as f64)

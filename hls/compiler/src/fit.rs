@@ -17,13 +17,8 @@ const LAST_CUT_OF_LANES: f64 = 0.8;
 const LUTS_PER_DSP: u64 = 2000;
 const NAMED_PARTS: usize = 5;
 
-type Resource = (&'static str, fn(&Area) -> u64);
-const RESOURCES: [Resource; 4] = [
-    ("LUTs", |area| area.luts),
-    ("registers", |area| area.ffs),
-    ("RAM blocks", |area| area.rams),
-    ("DSPs", |area| area.dsps),
-];
+/// In the order of [`Area::to_array`].
+const RESOURCES: [&str; 4] = ["LUTs", "registers", "RAM blocks", "DSPs"];
 
 pub fn fit(mut loaded: Loaded, options: &Options, workloads: Workloads) -> Result<Design, Diagnostic> {
     let budget = weir_parallel::budget_area(&options.target, options.budget_percent);
@@ -84,8 +79,8 @@ pub fn fit(mut loaded: Loaded, options: &Options, workloads: Workloads) -> Resul
 fn smaller_rooms(room: Area, expected: Area, built: Area, budget: Area, cut: f64) -> Vec<Area> {
     let scaled = |shares: [f64; 4]| {
         Area::from_array(std::array::from_fn(|index| {
-            let (of, share) = (RESOURCES[index].1, shares[index]);
-            if share < 1.0 { (of(&room).min(of(&expected)) as f64 * share * cut) as u64 } else { of(&room) }
+            let (room, expected, share) = (room.to_array()[index], expected.to_array()[index], shares[index]);
+            if share < 1.0 { (room.min(expected) as f64 * share * cut) as u64 } else { room }
         }))
     };
     let shares @ [luts, ffs, rams, dsps] = budget.shares_of(built);
@@ -102,25 +97,25 @@ fn smaller_rooms(room: Area, expected: Area, built: Area, budget: Area, cut: f64
 /// What the source itself asks for may exceed the budget.
 fn overspends(report: &Report, budget: Area) -> bool {
     report.kernels.iter().flat_map(|kernel| &kernel.parallelism).any(|note| note.cost.is_some())
-        && RESOURCES.iter().any(|(_, of)| of(&report.area) > of(&budget))
+        && report.area.saturating_sub(budget) != Area::default()
 }
 
-/// The resource of which the design needs the greatest share, and that share.
-fn scarcest(report: &Report) -> (Resource, f64) {
-    let share = |resource: Resource| {
-        (resource, resource.1(&report.area) as f64 / resource.1(&report.available).max(1) as f64)
-    };
-    RESOURCES.map(share).into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).expect("there are resources")
+/// The index of the resource of which the design needs the greatest share, and that share.
+fn scarcest(report: &Report) -> (usize, f64) {
+    let shares = report.area.shares_of(report.available).into_iter().enumerate();
+    shares.max_by(|a, b| a.1.total_cmp(&b.1)).expect("there are resources")
 }
 
 fn excess(report: &Report) -> String {
-    let ((name, of), _) = scarcest(report);
-    format!("about {} {name}, and board `{}` has {}", of(&report.area), report.board, of(&report.available))
+    let (resource, _) = scarcest(report);
+    let [needed, available] = [report.area, report.available].map(|area| area.to_array()[resource]);
+    format!("about {needed} {}, and board `{}` has {available}", RESOURCES[resource], report.board)
 }
 
 /// The lines that take most of the scarcest resource, largest first.
 fn largest_parts(report: &Report) -> Vec<(Span, u64)> {
-    let ((_, of), _) = scarcest(report);
+    let (resource, _) = scarcest(report);
+    let of = |area: &Area| area.to_array()[resource];
     let lines = report.kernels.iter().flat_map(|kernel| &kernel.area_by_line);
     let mut parts: Vec<_> =
         lines.map(|part| (Span { file: part.file, line: part.line, column: 0 }, of(&part.area))).collect();
@@ -130,7 +125,7 @@ fn largest_parts(report: &Report) -> Vec<(Span, u64)> {
 }
 
 fn refusal(report: &Report) -> Diagnostic {
-    let (parts, ((name, _), _)) = (largest_parts(report), scarcest(report));
+    let (parts, name) = (largest_parts(report), RESOURCES[scarcest(report).0]);
     let message = format!("the design does not fit: it needs {}", excess(report));
     let mut error = Diagnostic::error(parts[0].0.position(&report.files), message);
     for (span, amount) in parts.into_iter().take(NAMED_PARTS).filter(|&(_, amount)| amount > 0) {

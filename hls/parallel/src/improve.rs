@@ -6,7 +6,6 @@ use weir_boards::Area;
 use weir_ir::{Kernel, LoopId};
 use weir_report::Note;
 
-use crate::budget::{less, scaled};
 use crate::model::{Estimate, Model, Plan, Prices};
 use crate::nest::{Nest, Widths};
 use crate::reorder::{self, Reordering};
@@ -73,7 +72,7 @@ impl Improver<'_> {
             version::set_apart(&mut fast, root, &apart);
             plain = before.area;
         }
-        let room = less(before.area + allowance, plain);
+        let room = (before.area + allowance).saturating_sub(plain);
         let Some(Built { kernel: built, area, cycles }) =
             self.way(fast, root, room, Way { before: &before, apart: &apart, is_first: true })
         else {
@@ -81,13 +80,13 @@ impl Improver<'_> {
             return None;
         };
         *kernel = built;
-        Some((less(area + plain, before.area), cycles))
+        Some(((area + plain).saturating_sub(before.area), cycles))
     }
 
     fn limits(&self, room: Area, before: &Estimate) -> Limits {
         Limits {
             area: room,
-            tested_area: scaled(less(room, before.area), 1.0 - SECOND_WAY),
+            tested_area: room.saturating_sub(before.area).scaled(1.0 - SECOND_WAY),
             operations: self.operations.max(before.operations),
             budget: self.budget,
             other_cycles: self.other_cycles,
@@ -113,7 +112,7 @@ impl Improver<'_> {
         self.notes.extend(notes::describe(&model, &limits, &outcome));
         let (mut built, mut area) = (build(&model, &found.plan, slow), found.estimate.area);
         if built.children(None).any(|id| id == slow) {
-            let room = way.before.area + scaled(less(room, area + way.before.area), 0.5);
+            let room = way.before.area + room.saturating_sub(area + way.before.area).scaled(0.5);
             let second =
                 way.is_first.then(|| self.way(built.clone(), slow, room, Way { is_first: false, ..way }));
             let (with_second, second_area) =

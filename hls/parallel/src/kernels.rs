@@ -4,7 +4,6 @@ use weir_boards::Area;
 use weir_ir::{Kernel, LoopId, Nesting};
 use weir_report::Note;
 
-use crate::budget::{less, scaled};
 use crate::improve::{self, Improver};
 use crate::model::Prices;
 use crate::nest::MOST_DEPTH;
@@ -85,7 +84,7 @@ pub fn share_out(kernels: &[Kernel], prices: &Prices, budget_percent: u32, mut l
             tasks.push(Task { kernel: index, outermost, weight: survey.work.sqrt(), cycles, likely_cycles });
             planned.cycles += cycles;
             planned.area += survey.estimate.area;
-            left = less(left, survey.estimate.area);
+            left = left.saturating_sub(survey.estimate.area);
         }
         all.push(planned);
     }
@@ -94,7 +93,7 @@ pub fn share_out(kernels: &[Kernel], prices: &Prices, budget_percent: u32, mut l
     tasks.sort_by(|a, b| a.weight.total_cmp(&b.weight));
     for at in tasks.len().saturating_sub(if budget_percent == 0 { 0 } else { MOST_NESTS })..tasks.len() {
         let Task { kernel, outermost, weight, cycles, .. } = tasks[at];
-        let allowance = scaled(left, weight / tasks[at..].iter().map(|task| task.weight).sum::<f64>());
+        let allowance = left.scaled(weight / tasks[at..].iter().map(|task| task.weight).sum::<f64>());
         let others = tasks.iter().filter(|task| task.kernel == kernel && task.outermost != outermost);
         let mut improver = Improver {
             prices,
@@ -107,7 +106,7 @@ pub fn share_out(kernels: &[Kernel], prices: &Prices, budget_percent: u32, mut l
         if let Some((added, new_cycles)) =
             improve_nest(&mut planned.kernel, outermost, allowance, &mut improver)
         {
-            left = less(left, added);
+            left = left.saturating_sub(added);
             planned.area += added;
             planned.cycles += new_cycles - cycles;
         }

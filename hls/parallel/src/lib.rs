@@ -6,7 +6,6 @@
 //! for the launches that it does not hold for.
 
 mod attributes;
-mod budget;
 mod bundle;
 mod creep;
 mod emit;
@@ -34,7 +33,6 @@ use weir_ir::Program;
 use weir_report::Note;
 
 pub use crate::attributes::obey_attributes;
-use crate::budget::scaled;
 use crate::kernels::share_out;
 use crate::model::Prices;
 
@@ -48,7 +46,7 @@ pub struct Parallelised {
 }
 
 pub fn budget_area(target: &Target, budget_percent: u32) -> Area {
-    scaled(target.device.resources, f64::from(budget_percent.min(100)) / 100.0)
+    target.device.resources.scaled(f64::from(budget_percent.min(100)) / 100.0)
 }
 
 /// Takes a normalised program, and spends only `left` of the budget.
