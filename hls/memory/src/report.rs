@@ -147,7 +147,7 @@ impl Reporter<'_> {
         let (wiring, plan) = (self.wiring, &self.wiring.scored.plan);
         let mut notes = Vec::new();
         let replicas = |bank: &Bank| plan.build.replicas(&bank.allocation.sites_by_port());
-        let built = wiring.banks.iter().enumerate().filter(|(_, bank)| wiring.is_read(bank));
+        let built = wiring.banks.iter().enumerate().filter(|(_, bank)| bank.is_read);
         if let Some((number, bank)) =
             built.rev().max_by_key(|(_, bank)| replicas(bank)).filter(|(_, b)| replicas(b) > 1)
         {

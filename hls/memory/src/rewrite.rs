@@ -72,9 +72,7 @@ impl<'a> Banked<'a> {
     fn new(kernel: &mut Kernel, wiring: &'a Wiring<'a>) -> Self {
         let (array, plan, contents) = (wiring.array, &wiring.scored.plan, wiring.contents());
         let mut ids = BTreeMap::new();
-        for (bank, _) in
-            (0u64..).zip(&wiring.banks).filter(|(_, bank)| wiring.is_read(bank) && !wiring.is_logic())
-        {
+        for (bank, _) in (0u64..).zip(&wiring.banks).filter(|(_, bank)| bank.is_read && !wiring.is_logic()) {
             let Memory { name, span, space, .. } = array.memory;
             let id = kernel.memories.push(Memory {
                 name: if wiring.banks.len() > 1 { format!("{name}_bank{bank}") } else { name.clone() },
@@ -139,7 +137,7 @@ impl<'a> Banked<'a> {
                 starts().map(|(start, request)| (start, self.command(w, request, &lanes))).collect();
             let mut crossbar = Crossbar::default();
             let commands = crossbar.send(w, &bundle.motions, commands);
-            let is_built = |&&bank: &&u64| self.wiring.is_read(&self.wiring.banks[bank as usize]);
+            let is_built = |&&bank: &&u64| self.wiring.banks[bank as usize].is_read;
             let site = |&bank: &u64| (bank, self.site(w, bank, commands[&bank], volatile));
             let sites: BTreeMap<_, _> = bundle.route.banks.iter().filter(is_built).map(site).collect();
             if !self.wiring.request_of(index).writes {

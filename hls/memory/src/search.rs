@@ -191,7 +191,10 @@ impl Search<'_> {
             let allocation =
                 allocation.or_insert_with(|| ports.allocate(array, demands, plan.copies)).as_ref()?;
             let sites = allocation.sites_by_port();
-            usage = usage.plus(plan.build.usage(shape, &sites, target), banks);
+            // A bank that nothing reads is not built.
+            if sites.iter().any(|port| port.reads > 0) {
+                usage = usage.plus(plan.build.usage(shape, &sites, target), banks);
+            }
             replicas = replicas.max(plan.build.replicas(&sites));
             ii.iter_mut().zip(&allocation.ii).for_each(|(ii, &needed)| *ii = needed.max(*ii));
             for &(busier, lighter, _) in &allocation.contended {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use weir_analysis::Range;
-use weir_ir::{BigUint, Binary, Builder, OpKind, Sign, Unary, Value};
+use weir_ir::{BigUint, Binary, Builder, OpKind, Sign, Unary, Value, ones};
 
 use crate::algebra::{Algebra, Derived, Expr};
 
@@ -43,7 +43,7 @@ impl<'b, 'k> Wires<'b, 'k> {
     }
 
     pub fn constant(&mut self, number: i128, width: u32) -> Value {
-        let bits = BigUint::from(number as u128) & ((BigUint::from(1u8) << width) - 1u8);
+        let bits = BigUint::from(number as u128) & ones(width);
         self.op(OpKind::Const(bits), &[], width)
     }
 

@@ -25,6 +25,8 @@ pub struct Bank {
     pub allocation: Allocation,
     /// By ascending bundle.
     pub seats: Vec<Seat>,
+    /// Otherwise it is not built.
+    pub is_read: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -40,19 +42,24 @@ impl<'a> Wiring<'a> {
         let words = Words::new(algebra, array, plan.layout.word_bytes);
         let traffic = Traffic::new(algebra, array, &words, &plan.layout);
         let allocate = |demands: &Vec<_>| search.ports(plan, demands).allocate(array, demands, plan.copies);
-        let bank = |demands| Bank { allocation: allocate(demands).unwrap_or_default(), seats: Vec::new() };
+        let bank = |demands| Bank {
+            allocation: allocate(demands).unwrap_or_default(),
+            seats: Vec::new(),
+            is_read: false,
+        };
         let mut banks: Vec<_> = traffic.demands.iter().map(bank).collect();
         let mut left: Vec<_> = banks.iter().map(|bank| bank.allocation.shares.clone()).collect();
         for (index, bundle) in traffic.bundles.iter().enumerate() {
             let Request { body, writes, .. } = words.requests[bundle.requests[0]];
             for &bank in &bundle.route.banks {
-                let Bank { allocation, seats } = &mut banks[bank as usize];
+                let Bank { allocation, seats, is_read } = &mut banks[bank as usize];
                 for (port, left) in left[bank as usize][body].iter_mut().enumerate() {
                     let share = allocation.shares[body][port];
                     let turn = share.reads + share.writes - left.reads - left.writes;
                     let sites = if writes { &mut left.writes } else { &mut left.reads };
                     if *sites > 0 {
                         *sites -= 1;
+                        *is_read |= !writes;
                         seats.push(Seat { bundle: index, port, turn });
                         break;
                     }
@@ -73,11 +80,6 @@ impl<'a> Wiring<'a> {
     pub fn uses_of(&self, bundle: usize) -> impl Iterator<Item = usize> {
         let requests = self.traffic.bundles[bundle].requests.iter();
         requests.flat_map(|&request| &self.words.requests[request].parts).map(|&(access, _)| access)
-    }
-
-    /// A bank that nothing reads is not built.
-    pub fn is_read(&self, bank: &Bank) -> bool {
-        bank.seats.iter().any(|seat| !self.request_of(seat.bundle).writes)
     }
 
     pub fn is_logic(&self) -> bool {
