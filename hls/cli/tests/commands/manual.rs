@@ -17,7 +17,7 @@ fn checkout() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
-/// It looks like a built checkout, with a suite of jobs and an earlier run of it.
+/// It looks like a built checkout, with a suite of jobs.
 fn furnish() -> Desk {
     let desk = Desk(tempfile::tempdir().unwrap());
     desk.write("jobs/copy.cl", COPY);

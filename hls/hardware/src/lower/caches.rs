@@ -48,12 +48,13 @@ impl Lowering<'_> {
         // Other innermost loops stream, which their own units do better.
         let slow: BTreeSet<LevelId> =
             seeds.iter().flat_map(|&load| self.graph.ancestry(level(load))).collect();
+        let closed: Vec<_> = self.effects.keys().copied().filter(|_| self.channel_uses.is_empty()).collect();
         let may_share = |&value: &Value| {
             let is_in_loop = self.graph.levels[level(value)].parent.is_some();
             (is_load(value) || is_store(value))
                 && is_in_loop
                 && slow.contains(&level(value))
-                && self.is_cacheable(value)
+                && self.is_cacheable(value, &closed)
         };
         let sharers: BTreeSet<_> = self.effects.keys().copied().filter(may_share).collect();
         let mut sets = UnionFind::new(self.kernel.ops.len());
@@ -84,24 +85,15 @@ impl Lowering<'_> {
         self.effects[&value].link.map(|link| self.graph.links[link].kind)
     }
 
-    fn is_cacheable(&self, value: Value) -> bool {
+    /// `closed` holds all effects, unless the kernel may be waiting to hear from another.
+    fn is_cacheable(&self, value: Value, closed: &[Value]) -> bool {
         let (analysis, op) = (&self.input.analysis, &self.kernel.ops[value]);
         let bytes = analysis.bytes(value) as u32;
         let is_one_word =
             bytes.is_power_of_two() && bytes <= SharedCache::WORD_BYTES.min(analysis.alignment(value));
         is_one_word
             && (op.kind.access().is_some_and(|access| access.order != Order::Volatile)
-                || self.is_closed_atomic(value))
-    }
-
-    /// Half of an atomic update, in a nest that cannot be waiting to hear from another kernel.
-    fn is_closed_atomic(&self, value: Value) -> bool {
-        let (kernel, effects) = (&self.input.mapped.kernel, self.effects.keys().copied().collect::<Vec<_>>());
-        let uses_channel = |&other: &Value| {
-            matches!(kernel.ops[other].kind, OpKind::ChannelRead { .. } | OpKind::ChannelWrite { .. })
-        };
-        kernel.is_closed_atomic(&self.input.analysis.nesting, &effects, value)
-            && !effects.iter().any(uses_channel)
+                || self.input.mapped.kernel.is_closed_atomic(&analysis.nesting, closed, value))
     }
 
     /// Whether one cache serves both, so that the later sees the earlier without more ado.

@@ -239,7 +239,6 @@ impl Lowering<'_> {
         for inner in self.between(own, level) {
             let data = &self.graph.levels[inner];
             // Whether a `while` loop goes on may depend on the very run that stores.
-
             if inner != own && !self.is_counted(inner) {
                 break;
             }

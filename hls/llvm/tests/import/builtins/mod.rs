@@ -56,7 +56,7 @@ impl Case {
     fn arguments(&self) -> Vec<Vec<u64>> {
         let mut rows = vec![Vec::new()];
         for ty in &self.inputs {
-            let edges = ty.edges().into_iter().take([99, 30, 10][self.inputs.len() - 1]);
+            let edges = ty.edges().into_iter().take([99, 32, 10][self.inputs.len() - 1]);
             rows = edges.flat_map(|edge| rows.iter().map(move |row| [&row[..], &[edge]].concat())).collect();
         }
         let mut random = ChaCha8Rng::seed_from_u64(1);
