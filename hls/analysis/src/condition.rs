@@ -1,10 +1,12 @@
 //! What holds where a guard, an enable or the condition of a select is set.
 
-use weir_ir::{Compare, Exit, LoopId, OpKind, Sign, Value};
+use weir_ir::{Binary, Compare, Exit, LoopId, OpKind, Sign, Value};
 
 use crate::{Affine, Analysis, Range};
 
 const MOST_LITERALS: usize = 96;
+/// How often a condition is split into its alternatives.
+const MOST_SPLITS: u32 = 4;
 
 /// A one-bit value, and the level that it has.
 pub(crate) type Literal = (Value, bool);
@@ -38,6 +40,25 @@ impl Analysis<'_> {
             return x == y && constants.is_some_and(|(p, q)| p != q);
         }
         Some(first) == self.comparison((b.0, !b.1))
+    }
+
+    /// Whether two enables are single bits that are never set together.
+    pub fn are_exclusive(&self, a: Value, b: Value) -> bool {
+        [a, b].map(|enable| self.kernel.width(enable)) == [1, 1]
+            && self.is_impossible([a, b].map(|enable| self.implied(enable, true)).concat(), MOST_SPLITS)
+    }
+
+    fn is_impossible(&self, mut literals: Vec<Literal>, splits: u32) -> bool {
+        if literals.iter().any(|&a| literals.iter().any(|&b| self.contradict(a, b))) {
+            return true;
+        }
+        let is_either = |&(value, level): &Literal| {
+            self.kernel.ops[value].kind == OpKind::Binary(if level { Binary::Or } else { Binary::And })
+        };
+        let Some(at) = literals.iter().position(is_either).filter(|_| splits > 0) else { return false };
+        let (either, level) = literals.remove(at);
+        let with = |side: Value| [literals.clone(), self.implied(side, level)].concat();
+        self.kernel.ops[either].args.iter().all(|&side| self.is_impossible(with(side), splits - 1))
     }
 
     /// A form that the literal keeps from being negative.

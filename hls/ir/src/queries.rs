@@ -140,6 +140,11 @@ impl Kernel {
         ops
     }
 
+    /// The kernel's own body, and that of each loop.
+    pub fn bodies(&self) -> impl Iterator<Item = Option<LoopId>> + use<> {
+        std::iter::once(None).chain(self.loops_inside(None).into_iter().map(Some))
+    }
+
     /// The loop itself, and then those inside it.
     pub fn loops_within(&self, id: LoopId) -> Vec<LoopId> {
         [vec![id], self.loops_inside(Some(id))].concat()

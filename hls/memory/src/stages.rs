@@ -12,8 +12,7 @@ pub fn sort_into_stages(kernel: &mut Kernel, dependences: &[Dependence]) -> Seco
     for dependence in dependences.iter().filter(|dependence| dependence.carrier.is_none()) {
         earlier.entry(dependence.to).or_default().push(dependence.from);
     }
-    let mut bodies = vec![None];
-    kernel.walk(|stmt, _| bodies.extend(if let Stmt::Loop(id) = stmt { Some(Some(id)) } else { None }));
+    let bodies = kernel.bodies();
     let mut sorter = Sorter { earlier, stages: SecondaryMap::new(), count: 0 };
     for id in bodies {
         let mut body = kernel.body_of(id).to_vec();
@@ -44,7 +43,7 @@ struct Sorter {
 impl Sorter {
     /// Loads go as early as they can and stores as late, which brings unrolled lanes together.
     fn sort(&mut self, kernel: &Kernel, run: &mut [Stmt]) {
-        let ops = run.iter().filter_map(|&stmt| if let Stmt::Op(value) = stmt { Some(value) } else { None });
+        let ops = run.iter().filter_map(|stmt| stmt.op());
         let mut ops: Vec<_> = ops.collect();
         let is_access = |value| kernel.memory_of(value).is_some();
         if !ops.iter().any(|&value| is_access(value)) {

@@ -13,11 +13,6 @@ pub(crate) fn bits_for(most: u64) -> u32 {
     most.checked_ilog2().map_or(1, |log| log + 1)
 }
 
-/// The kernel's own body, and that of each loop.
-pub(crate) fn bodies(kernel: &Kernel) -> impl Iterator<Item = Option<LoopId>> {
-    std::iter::once(None).chain(kernel.loops_inside(None).into_iter().map(Some))
-}
-
 pub(crate) fn effects_within(kernel: &Kernel, body: Option<LoopId>) -> Vec<Value> {
     kernel.ops_within(body).into_iter().filter(|&value| kernel.ops[value].kind.takes_enable()).collect()
 }

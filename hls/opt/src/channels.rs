@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use weir_ir::{ChannelId, Kernel, OpKind, Program, SecondaryMap, Stmt, Value};
 
-use crate::build::{bodies, changed};
+use crate::build::changed;
 use crate::rewrite_bodies;
 use crate::simplify::compacted;
 
@@ -46,7 +46,7 @@ pub(crate) fn widen_channels(program: &mut Program) {
 fn survey(program: &Program) -> (Vec<Run>, SecondaryMap<ChannelId, usize>) {
     let (mut runs, mut factors, mut place) = (Vec::<Run>::new(), SecondaryMap::new(), 0);
     for (index, kernel) in program.kernels.iter().enumerate() {
-        for body in bodies(kernel) {
+        for body in kernel.bodies() {
             let mut open = HashMap::new();
             for &stmt in kernel.body_of(body) {
                 let Stmt::Op(value) = stmt else {

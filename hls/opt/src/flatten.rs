@@ -55,8 +55,7 @@ struct Pair {
 impl Pair {
     fn new(kernel: &Kernel, outer: LoopId, uses: &weir_ir::SecondaryMap<Value, u32>) -> Option<Self> {
         let around = &kernel.loops[outer];
-        let mut children =
-            around.body.iter().filter_map(|&stmt| if let Stmt::Loop(id) = stmt { Some(id) } else { None });
+        let mut children = kernel.children(Some(outer));
         let inner = children.next().filter(|&id| kernel.is_innermost(id) && children.next().is_none())?;
         let within = &kernel.loops[inner];
         let (Exit::Count(rows), Exit::Count(columns)) = (around.exit, within.exit) else { return None };

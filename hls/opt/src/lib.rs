@@ -17,6 +17,7 @@ mod narrow;
 mod partial_sums;
 mod registers;
 mod scalars;
+mod scratch;
 mod simplify;
 mod speculate;
 mod trips;
@@ -54,7 +55,7 @@ fn normalise_kernel(source: &Kernel, files: &[String]) -> Result<Kernel, Diagnos
     if kernel.per_work_item {
         kernel = compacted(&work_items::lower(&kernel));
     }
-    for pass in [decide::decide, bounds::tighten] {
+    for pass in [decide::decide, bounds::tighten, scratch::privatise] {
         kernel = pass(&kernel).map_or(kernel, |changed| compacted(&changed));
     }
     Ok(kernel)
@@ -87,8 +88,8 @@ pub fn simplify(kernel: &Kernel) -> Kernel {
 }
 
 /// Keeps the pipelines full, once the order and width of the loops are settled: stored data is carried,
-/// neighbouring accesses merge, nests that carry values join, sums spread, and loads that an exit waits for run
-/// ahead. Memories and innermost loops keep their ids.
+/// neighbouring accesses merge, nests that carry values join, sums spread, loads that an exit waits for run
+/// ahead, and stores that may collide share a unit. Memories and innermost loops keep their ids.
 pub fn stream(kernel: &Kernel) -> Kernel {
     let tidy = |kernel: &Kernel| simplified(kernel, Style::KeepLoops);
     let mut kernel = tidy(kernel);
@@ -99,6 +100,7 @@ pub fn stream(kernel: &Kernel) -> Kernel {
         flatten::flatten,
         partial_sums::spread_sums,
         speculate::speculate,
+        accesses::serialise_stores,
     ];
     for pass in passes {
         kernel = pass(&kernel).map_or(kernel, |changed| tidy(&changed));

@@ -132,7 +132,7 @@ impl Copies {
 
 pub(crate) fn in_full(b: &mut Builder, analysis: &Analysis, id: LoopId, times: u64) {
     let it = b.kernel.loops[id].clone();
-    let guard = (b.kernel.small_constant(it.guard) != Some(1)).then_some(it.guard);
+    let guard = (!b.kernel.is_true(it.guard)).then_some(it.guard);
     let mut copies = Copies::new(it.clone(), it.carried.iter().map(|c| c.init).collect());
     for index in 0..times {
         let counter = b.number(index.into(), b.width(it.counter));

@@ -100,7 +100,7 @@ impl Relay {
         })?;
         let enable = kernel.ops[store.value].args[0];
         let covers = store.start <= start && start + (load.end - load.start) <= store.end;
-        let is_sure = kernel.small_constant(enable) == Some(1) || stride == 0 && stores.len() == 1;
+        let is_sure = kernel.is_true(enable) || stride == 0 && stores.len() == 1;
         (covers && is_sure && kernel.width(enable) == 1).then(|| Self {
             load: load.value,
             store: store.value,
@@ -114,11 +114,7 @@ impl Relay {
         let (Some(access), Some(offset)) = (load.kind.access(), analysis.offset(self.load)) else { return };
         let (runs, counter) = (b.runs(id), analysis.kernel.loops[id].counter);
         // A load that is not always enabled promises nothing of its first addresses.
-        let align = if analysis.kernel.small_constant(store.args[0]) == Some(1) {
-            analysis.alignment(self.store)
-        } else {
-            1
-        };
+        let align = if analysis.kernel.is_true(store.args[0]) { analysis.alignment(self.store) } else { 1 };
         let apart =
             (offset.divide_by_atom(counter).0.constant | i128::from(self.low_bit / 8)).trailing_zeros();
         let align = align.min(1 << apart.min(30));

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use weir_analysis::Analysis;
 use weir_ir::{Access, Binary, Builder, Kernel, LoopId, OpKind, Order, Place, Stmt, Value};
 
-use super::site::{Site, Sites};
-use crate::build::{BuildAffine, bodies, effects_within};
+use super::site::{Site, Sites, common_lane, lanes};
+use crate::build::{BuildAffine, effects_within};
 use crate::rewrite_bodies;
 
 const WIDEST_BYTES: i128 = 256;
@@ -37,7 +37,7 @@ fn merge(old: &Kernel, stores: bool) -> Option<Kernel> {
     let analysis = Analysis::new(old);
     let mut sites = Sites::new(&analysis);
     let mut runs: Vec<_> =
-        bodies(old).flat_map(|body| groups(&mut sites, body, stores)).flat_map(runs).collect();
+        old.bodies().flat_map(|body| groups(&mut sites, body, stores)).flat_map(runs).collect();
     // Volatile stores keep their order, so only those that follow each other may merge.
     let ordered =
         effects_within(old, None).into_iter().filter(|&effect| is_volatile_output(&analysis, effect));
@@ -50,9 +50,7 @@ fn merge(old: &Kernel, stores: bool) -> Option<Kernel> {
         runs.iter().flat_map(|run| run.iter().map(move |site| (site.value, run))).collect();
     let mut kernel = old.clone();
     rewrite_bodies(&mut kernel, |b, stmt| {
-        let Some((value, run)) =
-            (if let Stmt::Op(value) = stmt { run_of.get_key_value(&value) } else { None })
-        else {
+        let Some((value, run)) = stmt.op().and_then(|value| run_of.get_key_value(&value)) else {
             return b.body.push(stmt);
         };
         if *value == run[0].value {
@@ -207,16 +205,9 @@ fn store(b: &mut Builder, analysis: &Analysis, run: &[Site]) {
     let first_enable = ops[run[0].value].args[0];
     let is_sure =
         b.width(first_enable) == 1 && run.iter().all(|site| ops[site.value].args[0] == first_enable);
-    let lane_of =
-        |site: &Site| (site.end - site.start) / i128::from(analysis.kernel.width(ops[site.value].args[0]));
-    let lane = 1 << parts.iter().map(|site| lane_of(site).trailing_zeros()).min().unwrap_or(0);
-    let mut lanes = Vec::new();
-    for site in parts.iter().filter(|_| !is_sure) {
-        let enable = ops[site.value].args[0];
-        for index in 0..b.width(enable) {
-            lanes.extend(std::iter::repeat_n(b.extract(enable, index, 1), (lane_of(site) / lane) as usize));
-        }
-    }
+    let lane = common_lane(analysis.kernel, run.iter().map(|site| site.value));
+    let lanes: Vec<_> =
+        parts.iter().filter(|_| !is_sure).flat_map(|site| lanes(b, site.value, lane)).collect();
     let enable = if is_sure { first_enable } else { b.concat(&lanes) };
     let data = b.concat(&parts.iter().map(|site| ops[site.value].args[2]).collect::<Vec<_>>());
     let order = if analysis.kernel.is_volatile(run[0].value) { Order::Volatile } else { Order::Plain };

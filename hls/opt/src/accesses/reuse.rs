@@ -6,7 +6,7 @@ use weir_analysis::Analysis;
 use weir_ir::{Binary, Builder, Kernel, LoopId, OpKind, Order, Place, Stmt, Value};
 
 use super::site::{Site, Sites, overlap};
-use crate::build::{bodies, effects_within};
+use crate::build::effects_within;
 use crate::rewrite_bodies;
 
 /// Bounds the time for each access.
@@ -28,7 +28,7 @@ struct Changes {
 pub(crate) fn reuse_data(old: &Kernel) -> Option<Kernel> {
     let analysis = Analysis::new(old);
     let (mut sites, mut changes) = (Sites::new(&analysis), Changes::default());
-    bodies(old).for_each(|body| scan(&mut sites, body, &mut changes));
+    old.bodies().for_each(|body| scan(&mut sites, body, &mut changes));
     if changes.served.is_empty() && changes.absorbed.is_empty() {
         return None;
     }
@@ -141,7 +141,7 @@ impl Changes {
         let shares_address = |other: Value| ops[other].args[1] == args[1];
         let is_enabled_with = |other: Value| implies(analysis, args[0], ops[other].args[0]);
         if site.is_store {
-            let is_certain = analysis.kernel.small_constant(args[0]) == Some(1);
+            let is_certain = analysis.kernel.is_true(args[0]);
             if earlier.is_unread && (is_certain || shares_address(earlier.site.value)) {
                 self.absorbed.insert(value, earlier.site.value);
             }
@@ -166,7 +166,7 @@ impl Changes {
 fn implies(analysis: &Analysis, condition: Value, consequence: Value) -> bool {
     let known = analysis.implied(condition, true);
     let (op, holds) = (&analysis.kernel.ops[consequence], |value| known.contains(&(value, true)));
-    analysis.kernel.small_constant(consequence) == Some(1)
+    analysis.kernel.is_true(consequence)
         || holds(consequence)
         || op.kind == OpKind::Binary(Binary::And) && op.args.iter().all(|&arg| holds(arg))
 }

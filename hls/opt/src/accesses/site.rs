@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use weir_analysis::{Affine, Analysis, may_alias};
-use weir_ir::{Kernel, Order, Place, Value};
+use weir_ir::{Builder, Kernel, Order, Place, Value};
 
 pub(crate) fn overlap(kernel: &Kernel, a: &Place, b: &Place) -> bool {
     match (a, b) {
@@ -12,6 +12,19 @@ pub(crate) fn overlap(kernel: &Kernel, a: &Place, b: &Place) -> bool {
         }
         _ => a == b,
     }
+}
+
+/// The widest power of two of bits that divides the lanes of all the stores.
+pub(super) fn common_lane(kernel: &Kernel, stores: impl Iterator<Item = Value>) -> u32 {
+    let lane = |store| kernel.data_width(store) / kernel.width(kernel.ops[store].args[0]);
+    1 << stores.map(|store| lane(store).trailing_zeros()).min().unwrap_or(0)
+}
+
+/// The enable of each `bits` of a store's data, which must divide its own lanes.
+pub(super) fn lanes(b: &mut Builder, store: Value, bits: u32) -> Vec<Value> {
+    let enable = b.kernel.ops[store].args[0];
+    let repeats = b.kernel.data_width(store) / b.width(enable) / bits;
+    (0..b.width(enable)).flat_map(|index| vec![b.extract(enable, index, 1); repeats as usize]).collect()
 }
 
 /// Accesses with one place and one `base` are a constant apart.

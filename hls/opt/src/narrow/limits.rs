@@ -68,12 +68,12 @@ pub(super) fn solve_for_counters(old: &Kernel) -> Option<Kernel> {
 /// A test for equality with a choice becomes a choice of tests, so that neither waits for the other.
 pub(super) fn test_before_choosing(old: &Kernel) -> Option<Kernel> {
     let (mut kernel, nesting) = (old.clone(), Nesting::new(old));
-    let mut shifted: HashMap<LoopId, Vec<Carried>> = HashMap::new();
-    let mut starts: HashMap<LoopId, Vec<Stmt>> = HashMap::new();
+    // For each loop, what is to stand before it and what it is to carry too.
+    let mut additions: HashMap<LoopId, (Vec<Stmt>, Vec<Carried>)> = HashMap::new();
     rewrite_bodies(&mut kernel, |b, stmt| {
-        if let Some(id) = stmt.inner_loop() {
-            b.body.extend(starts.remove(&id).unwrap_or_default());
-            b.kernel.loops[id].carried.extend(shifted.remove(&id).unwrap_or_default());
+        if let Some((id, (starts, shifted))) = stmt.inner_loop().and_then(|id| additions.remove_entry(&id)) {
+            b.body.extend(starts);
+            b.kernel.loops[id].carried.extend(shifted);
         }
         let Some((value, test)) = stmt.op().and_then(|it| Some((it, Test::of(old, &nesting, it)?))) else {
             return b.body.push(stmt);
@@ -85,7 +85,7 @@ pub(super) fn test_before_choosing(old: &Kernel) -> Option<Kernel> {
                 let offset = b.op(old.ops[offset].kind.clone(), &[], old.width(offset));
                 b.binary(Binary::Add, kept.init, offset)
             });
-            starts.entry(test.id).or_default().extend(start);
+            additions.entry(test.id).or_default().0.extend(start);
             (kept.current, b.carried(init))
         });
         let renewed = with_offset.map(|(old, new)| (old, new.current));
@@ -95,7 +95,7 @@ pub(super) fn test_before_choosing(old: &Kernel) -> Option<Kernel> {
         };
         if let Some((_, carried)) = &mut with_offset {
             carried.next = test.choose(b, test.choice, &limit);
-            shifted.entry(test.id).or_default().push(*carried);
+            additions.entry(test.id).or_default().1.push(*carried);
         }
         let result = test.choose(b, test.choice, &|b, side| {
             let limit = limit(b, side);

@@ -68,8 +68,7 @@ pub(super) fn flatten_parities(old: &Kernel) -> Option<Kernel> {
 /// The ends of the networks that start at a loop's carried values and would get shallower.
 fn roots(kernel: &Kernel, id: LoopId, uses: &SecondaryMap<Value, u32>) -> Vec<(Value, Network)> {
     let it = &kernel.loops[id];
-    let ops =
-        || it.body.iter().filter_map(|&stmt| if let Stmt::Op(value) = stmt { Some(value) } else { None });
+    let ops = || kernel.own_ops(id);
     if !ops().any(|value| kernel.ops[value].kind == OpKind::Binary(Binary::Xor) && kernel.width(value) > 1) {
         return Vec::new();
     }

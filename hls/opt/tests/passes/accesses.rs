@@ -139,3 +139,29 @@ fn volatile_stores_merge_only_in_their_order() {
         assert_eq!(ops(&kernel, is_store).len(), left, "{kernel}");
     }
 }
+
+#[test]
+fn stores_that_may_collide_share_a_unit() {
+    for (step, stores, inner_loops) in [
+        ("if (in[i] < 0) out[low++] = i; else if (in[i] & 1) out[high--] = in[i] >> 1;", 1, 0),
+        ("if (in[i] & 1) out[in[i] >> 1 & 7] = i; if (in[i] & 4) out[in[i] >> 3 & 7] = ~i;", 1, 1),
+        ("out[in[i] & 7] = i; ((global char *)out)[in[i] >> 3 & 31] = ~i; out[low++ & 7] = n;", 1, 1),
+        (
+            "if (in[i] & 1) ((global short *)out)[low++] = i; else vstore3((int3)(i, n, 7), in[i] >> 1 & 3, out);",
+            1,
+            0,
+        ),
+        ("out[i] = in[i]; out[i + 400] = i;", 2, 0),
+        ("out[in[i] & 7] = i; low ^= out[3]; out[in[i] >> 3 & 7] = low;", 2, 0),
+    ] {
+        let kernel = check(&format!(
+            "int low = 0, high = 20 + n / 2; for (int i = 0; i < min(n, 300); i++) {{ {step} }}"
+        ))
+        .streamed;
+        assert_eq!(
+            (ops(&kernel, is_store).len(), loops(&kernel).len() - 1),
+            (stores, inner_loops),
+            "{kernel}"
+        );
+    }
+}

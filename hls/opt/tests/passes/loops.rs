@@ -136,3 +136,33 @@ fn a_loop_ends_where_its_effects_do() {
     assert_eq!(kernel.constant(count), Some(&10u8.into()));
     check("for (int i = 0; i < 20; i++) if (i < n) out[i] = in[i];");
 }
+
+#[test]
+fn an_array_that_each_iteration_fills_is_fresh_in_it() {
+    let fill = "for (int k = 0; k < 96; k++) t[k] = in[k] ^ i;";
+    let some = "for (int k = 0; k < m; k++) t[k] = in[k] ^ i;";
+    let rows = "for (int x = 0; x < 12; x++) for (int y = 0; y < 8; y++) t[y * 12 + x] = in[x + y] ^ i;";
+    let pairs = "for (int k = 0; k < 96; k += 2) { t[k] = in[k]; t[k + 1] = i; }";
+    let any = "out[i] = t[(uint)in[i] % 96];";
+    for (body, is_fresh) in [
+        (format!("{fill} {any}"), true),
+        (format!("{rows} {any}"), true),
+        (format!("{pairs} {any}"), true),
+        (format!("{some} for (int k = 0; k < m; k++) out[k] ^= t[m - 1 - k];"), true),
+        (format!("if (in[i] & 1) {{ {fill} {any} }}"), true),
+        (format!("if (in[i] & 1 || i == 0) {{ {fill} }} {any}"), false),
+        (format!("{some} for (int k = 0; k < m; k++) out[k] ^= t[k + 1] & (k + 1 < m ? -1 : 0);"), false),
+        (format!("for (int k = 0; k < 96; k++) if (i == 0 || in[k + i] & 1) t[k] = i; {any}"), false),
+        (format!("for (int k = 0; k < (i ? 95 : 96); k++) t[k] = in[k] ^ i; {any}"), false),
+        ("for (int k = 0; k < 96; k++) { t[k] = in[k] ^ i; if (i) out[k] ^= t[95 - k]; }".into(), false),
+        (
+            "for (int k = 0; k < 48; k++) t[2 * k + i % 2] = in[k] ^ i; if (i) out[i] = t[(uint)in[i] % 96];"
+                .into(),
+            false,
+        ),
+    ] {
+        let kernel =
+            check(&format!("int t[96], m = n & 63; for (int i = 0; i < n; i++) {{ {body} }}")).normalised;
+        assert_eq!(loops(&kernel).iter().any(|it| !it.fresh.is_empty()), is_fresh, "{body}\n{kernel}");
+    }
+}

@@ -10,7 +10,7 @@ mod work_items;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use weir_interp::{Buffers, Launch, Range};
-use weir_ir::{Exit, Kernel, Loop, Op, OpKind, Program, Stmt};
+use weir_ir::{Exit, Kernel, Loop, Op, OpKind, Program};
 
 const WORDS: usize = 4096;
 const ADDRESS_BITS: u32 = 32;
@@ -83,18 +83,16 @@ fn check(body: &str) -> Stages {
 }
 
 fn loops(kernel: &Kernel) -> Vec<&Loop> {
-    let mut loops = Vec::new();
-    kernel
-        .walk(|stmt, _| loops.extend(if let Stmt::Loop(id) = stmt { Some(&kernel.loops[id]) } else { None }));
-    loops
+    kernel.loops_inside(None).into_iter().map(|id| &kernel.loops[id]).collect()
 }
 
 fn ops(kernel: &Kernel, wanted: impl Fn(&OpKind) -> bool) -> Vec<&Op> {
-    let mut ops = Vec::new();
     kernel
-        .walk(|stmt, _| ops.extend(if let Stmt::Op(value) = stmt { Some(&kernel.ops[value]) } else { None }));
-    ops.retain(|op| wanted(&op.kind));
-    ops
+        .ops_within(None)
+        .into_iter()
+        .map(|value| &kernel.ops[value])
+        .filter(|op| wanted(&op.kind))
+        .collect()
 }
 
 fn is_counted(it: &Loop) -> bool {
