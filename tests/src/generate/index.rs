@@ -65,6 +65,12 @@ impl Generator {
         self.state.extents[param] = self.state.extents[param].max(elements);
     }
 
+    pub(super) fn reserve_in(&mut self, array: &Array, elements: i64) {
+        if let Shape::Buffer(param) = array.shape {
+            self.reserve(param, elements);
+        }
+    }
+
     /// Never negative. With `single`, it seldom has more than one counter.
     pub(super) fn any_index(&mut self, single: bool) -> Bounded {
         if self.features.gathers && self.chance(0.2) {

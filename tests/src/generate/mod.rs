@@ -7,6 +7,7 @@ mod arrays;
 mod channels;
 mod expression;
 mod groups;
+mod idioms;
 mod index;
 mod kernel;
 mod loops;

@@ -23,8 +23,8 @@ impl Generator {
     }
 
     fn regular_nest(&mut self) -> String {
-        if self.chance(0.12)
-            && let Some(text) = self.compaction()
+        if self.chance(0.35)
+            && let Some(text) = if self.chance(0.3) { self.compaction() } else { self.idiom() }
         {
             return text;
         }
@@ -55,9 +55,7 @@ impl Generator {
         let ((target, ty), end) = (self.matrix(true)?, self.trip_count()?);
         let (i, cursor, start, stride) =
             (self.name("i"), self.name("cursor"), self.between(0, 2), self.pick(&[1, 1, 2]));
-        if let Shape::Buffer(param) = target.shape {
-            self.reserve(param, (end.high + start + 1) * stride + 1);
-        }
+        self.reserve_in(&target, (end.high + start + 1) * stride + 1);
         let place = format!("{}[{cursor} * {stride}]", target.name);
         let body = self.with_counter(&i, &end, |this| {
             let (keep, value) = (format!("{} & 2", this.term(UINT)), this.term(ty));
@@ -104,9 +102,7 @@ impl Generator {
     /// Updates an element that the data chooses, as a histogram does, and may read another.
     fn scatter(&mut self, target: &Array, ty: Type) -> String {
         let (key, bins) = (self.name("key"), self.pick(&[2, 7, 64, 1000, 5000]));
-        if let Shape::Buffer(param) = target.shape {
-            self.reserve(param, bins + 1);
-        }
+        self.reserve_in(target, bins + 1);
         let choice = format!("int {key} = {} % {bins}u;\n", self.term(UINT));
         let (from, step) = (self.pick(&["", "", " + 1", " / 2"]), self.term(ty));
         let update = self.combine(ty, &format!("{}[{key}{from}]", target.name), &step);
@@ -114,7 +110,7 @@ impl Generator {
         format!("{{\n{choice}{guard}{}[{key}] = {update};\n}}\n", target.name)
     }
 
-    fn matrix(&mut self, writable: bool) -> Option<(Array, Type)> {
+    pub(super) fn matrix(&mut self, writable: bool) -> Option<(Array, Type)> {
         let is_plain =
             |array: &Array| matches!((&array.shape, array.element), (Shape::Buffer(_), Element::Plain(_)));
         let array = self.array(|array| is_plain(array) && array.writable == writable)?;
@@ -123,7 +119,7 @@ impl Generator {
     }
 
     /// Some of the counters, in row-major order or transposed.
-    fn subscript(&mut self, array: &Array, counters: &[Counter]) -> String {
+    pub(super) fn subscript(&mut self, array: &Array, counters: &[Counter]) -> String {
         let mut used = counters.to_vec();
         while used.len() > 2 && self.chance(0.8) || used.len() > 1 && self.chance(0.2) {
             used.remove(self.between(0, used.len() as i64 - 1) as usize);
@@ -142,13 +138,11 @@ impl Generator {
             let wider = index.times(extent).plus(&value.plus(&offset));
             index = if wider.high <= MAX_INDEX { wider } else { index };
         }
-        if let Shape::Buffer(param) = array.shape {
-            self.reserve(param, index.high + 1);
-        }
+        self.reserve_in(array, index.high + 1);
         format!("{}[{}]", array.name, index.text)
     }
 
-    fn term(&mut self, ty: Type) -> String {
+    pub(super) fn term(&mut self, ty: Type) -> String {
         let [a, b] = [(); 2].map(|()| {
             let in_place = self.chance(0.12);
             let Some((array, from)) = self.matrix(in_place) else { return self.constant(ty) };

@@ -1,0 +1,111 @@
+//! Loops that are safe to speed up only for some sizes and data, so that the optimiser has to prove or test it.
+
+use super::types::{Type, UINT};
+use super::{Array, Bounded, Generator};
+use crate::shrink::optional;
+
+impl Generator {
+    pub(super) fn idiom(&mut self) -> Option<String> {
+        let (target, ty) = self.matrix(true)?;
+        let text = match self.between(0, 4) {
+            0 | 1 => self.streams(&target, ty),
+            2 => self.refilled_row(&target, ty),
+            3 => self.running_sum(&target, ty),
+            _ => self.cursors(&target, ty),
+        };
+        Some(format!("{{\n{}}}\n", text?))
+    }
+
+    /// Walks two parts of a buffer, which may overlap, touch or lie apart, and may swap them between steps.
+    fn streams(&mut self, target: &Array, ty: Type) -> Option<String> {
+        let count = self.size().plus(&Bounded::constant(self.pick(&[0, 47, 48, 70])));
+        let (stride, steps) = (self.pick(&[1, 1, 1, 2]), self.between(1, 3));
+        let near = [0, 1, count.high * stride - 1, count.high * stride, count.high * stride + 1, 300];
+        let size = self.size();
+        let offset = size.plus(&Bounded::constant((self.pick(&near) - size.high).max(0)));
+        self.reserve_in(target, offset.high + stride * count.high + 3);
+        let (i, [p, q], name) = (self.name("i"), ["p", "q"].map(|it| self.name(it)), &target.name);
+        let [to, from] = [&p, &q].map(|pointer| {
+            let index = if self.chance(0.25) { format!("{} - 1 - {i}", count.text) } else { i.clone() };
+            format!("{pointer}[({index}) * {stride} + {}]", self.pick(&[0, 0, 1]))
+        });
+        let value = self.combine(ty, &to, &from);
+        let also =
+            if self.chance(0.3) { format!("{from} = {};\n", self.constant(ty)) } else { String::new() };
+        let swap = optional(format!("__global {ty} *other = {p};\n{p} = {q};\n{q} = other;\n"));
+        let (head, end) = match self.chance(0.3) {
+            true => (format!("int left = {}; left > 0; left /= 2", count.text), "left"),
+            false => (format!("int step = 0; step < {steps}; step++"), count.text.as_str()),
+        };
+        Some(format!(
+            "__global {ty} *{p} = (__global {ty} *){name}, *{q} = {p} + {};\n\
+             for ({head}) {{\nfor (int {i} = 0; {i} < {end}; {i}++) {{\n{to} = {value};\n{also}}}\n{swap}}}\n",
+            offset.text
+        ))
+    }
+
+    /// An array from outside a loop, which each iteration fills in whole or in part.
+    fn refilled_row(&mut self, target: &Array, ty: Type) -> Option<String> {
+        let (rows, [row, i, k]) = (self.trip_count()?, ["row", "i", "k"].map(|it| self.name(it)));
+        let body = self.with_counter(&i, &rows, |this| {
+            let length = this.trip_count()?;
+            let whole = this.pick(&[length.text.clone(), length.high.max(1).to_string()]);
+            let some = this.pick(&["", "", "", " - 1", " / 2"]);
+            let end = if some.is_empty() { whole } else { format!("({i} ? ({whole}){some} : {whole})") };
+            let (value, place) = this.with_counter(&k, &length, |this| {
+                (this.term(ty), this.subscript(target, &this.state.scope.counters.clone()))
+            });
+            let index = this.pick(&[k.clone(), format!("{} - 1 - {k}", length.text), format!("{k} / 2")]);
+            let fill = format!("for (int {k} = 0; {k} < {end}; {k}++) {row}[{k}] = {value};\n");
+            let update = this.combine(ty, &format!("{row}[{index}]"), &place);
+            // An empty row of a constant length still has one element, whose term may lie outside its buffer.
+            (length.high > 0).then(|| {
+                (
+                    length.high,
+                    format!("{fill}for (int {k} = 0; {k} < {}; {k}++) {place} = {update};\n", length.text),
+                )
+            })
+        });
+        body.map(|(length, body)| {
+            format!("{ty} {row}[{length}];\nfor (int {i} = 0; {i} < {}; {i}++) {{\n{body}}}\n", rows.text)
+        })
+    }
+
+    fn running_sum(&mut self, target: &Array, ty: Type) -> Option<String> {
+        let (end, [sum, i]) = (self.trip_count()?, ["sum", "i"].map(|it| self.name(it)));
+        let body = self.with_counter(&i, &end, |this| {
+            let mut body = String::new();
+            for _ in 0..this.between(2, 3) {
+                let guard =
+                    if this.chance(0.6) { format!("if ({} & 2) ", this.term(UINT)) } else { String::new() };
+                body += &optional(format!("{guard}{sum} {}= {};\n", this.pick(&["+", "-"]), this.term(UINT)));
+                let place = this.subscript(target, &this.state.scope.counters.clone());
+                if this.chance(0.6) {
+                    body += &format!("{place} = {};\n", this.convert(sum.clone(), UINT, ty));
+                }
+            }
+            body
+        });
+        Some(format!("uint {sum} = 1;\nfor (int {i} = 0; {i} < {}; {i}++) {{\n{body}}}\n", end.text))
+    }
+
+    /// Several stores to one buffer, at cursors that the data moves and that may meet.
+    fn cursors(&mut self, target: &Array, ty: Type) -> Option<String> {
+        let (end, [low, high, i]) = (self.trip_count()?, ["low", "high", "i"].map(|it| self.name(it)));
+        self.reserve_in(target, 4 * end.high + 1);
+        let body = self.with_counter(&i, &end, |this| {
+            let stores = (0..this.between(2, 4)).map(|at| {
+                let (test, value) = (this.term(UINT), this.term(ty));
+                let cursor = this.pick(&[format!("{low}++"), format!("{high}--"), format!("{low} / 2")]);
+                let joint = if at > 0 && this.chance(0.5) { "else " } else { "" };
+                format!("{joint}if ({test} & 4) {}[{cursor}] = {value};\n", target.name)
+            });
+            stores.collect::<String>()
+        });
+        Some(format!(
+            "int {low} = 0, {high} = {};\nfor (int {i} = 0; {i} < {}; {i}++) {{\n{body}}}\n",
+            4 * end.high,
+            end.text
+        ))
+    }
+}
