@@ -225,6 +225,10 @@ impl<'k> Analysis<'k> {
         if tie != Tie::WhereOverlapping {
             return Some(carrier.is_some().into());
         }
+        let around = &from.path[..level.map_or(from.common_loops(to), |level| level + 1)];
+        if self.are_written_once(from.value, to.value, around) {
+            return None;
+        }
         let least = match level {
             Some(level) => self.promised_distance(from, to, level)?,
             None => 0,
@@ -240,6 +244,13 @@ impl<'k> Analysis<'k> {
             .entry(Question { difference, bytes, bodies, carrier, crossing })
             .or_insert_with_key(|question| self.least_distance(question));
         answer.map(|distance| distance.max(least))
+    }
+
+    fn are_written_once(&self, a: Value, b: Value, around: &[LoopId]) -> bool {
+        let stored = |access| self.place(access).filter(|_| self.kernel.is_store(access));
+        let is_promised =
+            |place| around.iter().any(|&id| self.kernel.loops[id].pragmas.written_once.contains(place));
+        stored(a).is_some_and(|place| is_promised(place) && stored(b) == Some(place))
     }
 
     fn exclude(&self, a: &Effect, b: &Effect, carrier: Option<LoopId>) -> bool {

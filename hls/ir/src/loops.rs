@@ -74,6 +74,12 @@ pub struct LoopPragmas {
     /// Set by the compiler, under a guard that tests it: within this loop, no argument's buffer is
     /// written while another argument reaches it.
     pub distinct_buffers: bool,
+    /// Set by the compiler: in one run of this loop, stores to these places write no byte twice.
+    #[serde(default)]
+    pub written_once: Vec<Place>,
+    /// Set by the compiler: the loop only runs where the tests of a faster copy fail.
+    #[serde(default)]
+    pub is_fallback: bool,
 }
 
 impl LoopPragmas {

@@ -125,6 +125,7 @@ impl Pair {
         let (body, ()) = b.nested(|b| joiner.body(b, runs, last_column));
         b.body.extend(joiner.prologue);
         let mut pragmas = inner.pragmas.clone();
+        pragmas.written_once.clone_from(&outer.pragmas.written_once);
         pragmas.ivdep = Vec::from_iter(self.is_independent(analysis).then(Ivdep::default));
         let (guard, counter, exit, carried) =
             (outer.guard, joiner.counter, Exit::Count(count), joiner.carried);

@@ -10,6 +10,7 @@ use crate::model::{Estimate, Model, Plan, Prices};
 use crate::nest::{Nest, Widths};
 use crate::reorder::{self, Reordering};
 use crate::search::{Found, Limits, SECOND_WAY, search};
+use crate::steps::join_steps;
 use crate::tile::{self, Placed};
 use crate::{notes, promise, promote, spread, version, widen};
 
@@ -171,11 +172,11 @@ pub fn variants(start: Kernel, root: LoopId) -> Vec<Variant> {
         }
         let nest = Nest::new(&kernel, root);
         effort += nest.accesses(root).len().max(kernel.loops_within(root).len());
-        let neighbours = reorder::neighbours(&nest).into_iter();
-        pending.extend(
-            neighbours.map(|(step, kernel)| Variant { kernel, steps: [steps.as_slice(), &[step]].concat() }),
-        );
-        variants.push(Variant { kernel: promote::promote(kernel, root), steps });
+        for (step, mut kernel) in reorder::neighbours(&nest) {
+            promise::forget_written_once(&mut kernel, root);
+            pending.push_back(Variant { kernel, steps: [steps.as_slice(), &[step]].concat() });
+        }
+        variants.push(Variant { kernel: join_steps(promote::promote(kernel, root), root), steps });
     }
     variants.retain(|variant| variant.kernel.children(None).any(|id| id == root));
     variants
@@ -187,6 +188,9 @@ pub fn build(model: &Model, plan: &Plan, slow: LoopId) -> Kernel {
     let mut widths = Widths::with_default(1);
     nest.loops.iter().zip(&plan.widths).for_each(|(&id, &width)| widths[id] = width);
     promise::record(nest, &mut kernel);
+    if !plan.tiles.is_empty() {
+        promise::forget_written_once(&mut kernel, nest.root);
+    }
     let place = |chosen: &crate::model::Chosen| {
         let (candidate, sized) = (&model.candidates[chosen.index], model.sized(plan, chosen.index));
         let room = sized.expect("the plan was estimated").room;

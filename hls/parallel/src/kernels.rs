@@ -21,6 +21,7 @@ const MOST_NESTS: usize = 24;
 const OPERATIONS_PER_PERCENT: u64 = 500;
 /// The iterations a cycle that the other nests of a kernel are taken to reach.
 const TYPICAL_LANES: f64 = 32.0;
+const SMALL_SPEED_UP: f64 = 2.0;
 
 /// What another form of a kernel must gain, as the natural logarithm of a speed-up.
 const PRICE_OF_FORM: f64 = 0.1;
@@ -40,6 +41,8 @@ pub struct Planned {
     pub notes: Vec<Note>,
     pub cycles: f64,
     pub area: Area,
+    /// The outermost loops that were looked at, and gained little or nothing.
+    pub stuck: Vec<LoopId>,
     /// No nest is too large for those estimates.
     is_whole: bool,
 }
@@ -66,6 +69,7 @@ pub fn share_out(kernels: &[Kernel], prices: &Prices, budget_percent: u32, mut l
             notes: Vec::new(),
             cycles: prices.round_trip,
             area,
+            stuck: Vec::new(),
             is_whole: true,
         };
         for outermost in kernel.children(None) {
@@ -103,13 +107,12 @@ pub fn share_out(kernels: &[Kernel], prices: &Prices, budget_percent: u32, mut l
             notes: Vec::new(),
         };
         let planned = &mut all[kernel];
-        if let Some((added, new_cycles)) =
-            improve_nest(&mut planned.kernel, outermost, allowance, &mut improver)
-        {
-            left = left.saturating_sub(added);
-            planned.area += added;
-            planned.cycles += new_cycles - cycles;
-        }
+        let improved = improve_nest(&mut planned.kernel, outermost, allowance, &mut improver);
+        let (added, new_cycles) = improved.unwrap_or((Area::default(), cycles));
+        left = left.saturating_sub(added);
+        planned.area += added;
+        planned.cycles += new_cycles - cycles;
+        planned.stuck.extend((new_cycles * SMALL_SPEED_UP > cycles).then_some(outermost));
         planned.notes.extend(improver.notes);
     }
     all

@@ -5,6 +5,7 @@
 //! data to tile. `tile`, `widen` and `spread` then build that plan, and `version` keeps a slower way
 //! for the launches that it does not hold for.
 
+mod apart;
 mod attributes;
 mod bundle;
 mod creep;
@@ -22,6 +23,7 @@ mod reorder;
 mod scan;
 mod search;
 mod spread;
+mod steps;
 #[cfg(test)]
 mod tests;
 mod tile;
@@ -29,11 +31,11 @@ mod version;
 mod widen;
 
 use weir_boards::{Area, Target};
-use weir_ir::Program;
+use weir_ir::{Kernel, Program};
 use weir_report::Note;
 
 pub use crate::attributes::obey_attributes;
-use crate::kernels::share_out;
+use crate::kernels::{Planned, share_out};
 use crate::model::Prices;
 
 pub struct Parallelised {
@@ -55,10 +57,14 @@ pub fn parallelise(program: &Program, target: &Target, budget_percent: u32, left
     let mut best = share_out(&program.kernels, &prices, budget_percent, left);
 
     let mut kernels = program.kernels.clone();
-    for recast in
-        [weir_opt::relax_atomics, weir_opt::unroll_short_loops].into_iter().filter(|_| budget_percent > 0)
-    {
-        let recast: Vec<_> = kernels.iter().map(recast).collect();
+    let recasts: [fn(&Kernel, &Planned) -> Option<Kernel>; 3] = [
+        |kernel, _| weir_opt::relax_atomics(kernel),
+        |kernel, _| weir_opt::unroll_short_loops(kernel),
+        |kernel, planned| apart::test_streams(kernel, &planned.stuck),
+    ];
+    for recast in recasts.into_iter().filter(|_| budget_percent > 0) {
+        let recast: Vec<_> =
+            kernels.iter().zip(&best).map(|(kernel, planned)| recast(kernel, planned)).collect();
         if recast.iter().all(Option::is_none) {
             continue;
         }

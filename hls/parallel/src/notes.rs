@@ -45,7 +45,21 @@ pub fn recast(before: &Kernel, after: &Kernel) -> Vec<Note> {
         cost: Some("counted with the loops around it".into()),
         ..Note::default()
     };
-    parts(before).difference(&parts(after)).map(note).collect()
+    let tested = |kernel: &Kernel| -> BTreeSet<_> {
+        let loops = kernel
+            .loops_inside(None)
+            .into_iter()
+            .filter(|&id| kernel.is_innermost(id))
+            .map(|id| &kernel.loops[id]);
+        let done =
+            "each run tests that the parts of a buffer which it walks lie apart; if not, it runs as written";
+        loops.filter(|it| it.pragmas.is_fallback).map(|it| (it.span, done)).collect()
+    };
+    parts(before)
+        .difference(&parts(after))
+        .chain(tested(after).difference(&tested(before)))
+        .map(note)
+        .collect()
 }
 
 pub fn unchanged(model: &Model, limits: &Limits, estimate: &Estimate) -> Vec<Note> {
@@ -100,11 +114,13 @@ pub fn describe(model: &Model, limits: &Limits, outcome: &Outcome) -> Vec<Note> 
                 area(outcome.way.before.area)
             )
         });
-        if done.is_empty() && !outcome.way.is_first {
+        let is_first = outcome.way.is_first
+            && !nest.path(body.id).iter().any(|&id| nest.kernel.loops[id].pragmas.is_fallback);
+        if done.is_empty() && !is_first {
             continue;
         }
         let done = if done.is_empty() { AS_WRITTEN.into() } else { done.join("; ") };
-        let done = if outcome.way.is_first { done } else { format!("where a test of sizes fails: {done}") };
+        let done = if is_first { done } else { format!("where a test of sizes fails: {done}") };
         let note = Note { at, done, cost, limit: Some(limit), advice };
         if !notes.contains(&note) {
             notes.push(note);

@@ -1,7 +1,9 @@
 //! Writes what the analysis proved onto the loops, so that it outlives passes after which the same
 //! could no longer be proved: a masked wide access seems to reach into the next row.
 
-use weir_ir::{Ivdep, Kernel, Place};
+use indexmap::IndexSet;
+use weir_analysis::Dependence;
+use weir_ir::{Ivdep, Kernel, LoopId, Place, Value};
 
 use crate::nest::Nest;
 
@@ -24,6 +26,25 @@ pub fn record(nest: &Nest, kernel: &mut Kernel) {
             (safelen != Some(1)).then(|| Ivdep { safelen, array: Some(place.clone()) })
         }));
     }
+}
+
+/// The buffers of which one run of a loop stores no byte twice, so that the stores of its lanes need no order.
+pub fn written_once<'a>(
+    nest: &Nest,
+    id: LoopId,
+    inside: impl IntoIterator<Item = &'a Dependence>,
+) -> Vec<Place> {
+    let stored = |access: Value| nest.analysis.place(access).filter(|_| nest.kernel.is_store(access));
+    let mut places: IndexSet<_> = nest.accesses(id).into_iter().filter_map(stored).collect();
+    for dependence in inside.into_iter().filter(|it| nest.kernel.is_store(it.to)) {
+        places.retain(|&place| stored(dependence.from) != Some(place));
+    }
+    places.into_iter().filter(|place| matches!(place, Place::Global(_))).cloned().collect()
+}
+
+/// Loops that change places, and the transfers of tiles, do not keep what [`written_once`] found.
+pub fn forget_written_once(kernel: &mut Kernel, root: LoopId) {
+    kernel.loops_within(root).into_iter().for_each(|id| kernel.loops[id].pragmas.written_once.clear());
 }
 
 /// What is left of promises when each iteration does `factor` of the old ones.

@@ -42,17 +42,22 @@ struct Block {
     from_start: Steps,
 }
 
+/// A value and all of a body that is computed from it, or `None` if an inner loop uses any.
+pub fn followers(kernel: &Kernel, id: LoopId, start: Value) -> Option<HashSet<Value>> {
+    let mut follows = HashSet::from([start]);
+    for &stmt in &kernel.loops[id].body {
+        if operands(kernel, stmt).iter().any(|value| follows.contains(value)) {
+            follows.insert(stmt.op()?);
+        }
+    }
+    Some(follows)
+}
+
 impl Scan {
     pub fn of(kernel: &Kernel, id: LoopId, carried: &Carried) -> Option<Self> {
         let (current, ops) = (carried.current, &kernel.ops);
         matches!(ops[carried.next].kind, OpKind::Select | OpKind::Binary(_)).then_some(())?;
-        let mut follows = HashSet::from([current]);
-        for &stmt in &kernel.loops[id].body {
-            if operands(kernel, stmt).iter().any(|value| follows.contains(value)) {
-                let Stmt::Op(value) = stmt else { return None };
-                follows.insert(value);
-            }
-        }
+        let follows = followers(kernel, id, current)?;
         let (next, condition) = match (&ops[carried.next].kind, ops[carried.next].args.as_slice()) {
             (OpKind::Select, &[bit, taken, kept]) if kept == current && !follows.contains(&bit) => {
                 (taken, Some((bit, true)))

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use weir_analysis::{Affine, may_alias};
-use weir_ir::{Builder, Compare, Exit, Kernel, Launch, LoopId, OpKind, Place, Sign, Stmt, Value};
+use weir_analysis::{Affine, Dependence, may_alias};
+use weir_ir::{Builder, Compare, Exit, Kernel, Launch, LoopId, Nesting, OpKind, Place, Sign, Stmt, Value};
 use weir_opt::Copier;
 
 use crate::emit::{self, Emit};
@@ -58,9 +58,13 @@ fn pairs(nest: &Nest, a: Value, b: Value) -> Vec<(u32, u32)> {
     all.filter(|&(x, y)| x != y && may_alias(nest.kernel, x, y)).collect()
 }
 
+fn replace_loop<T>(kernel: &mut Kernel, id: LoopId, fill: impl FnOnce(&mut Builder) -> T) -> T {
+    emit::replace(kernel, Nesting::new(kernel).of_loop[id], Stmt::Loop(id), fill)
+}
+
 /// Adds a copy of the nest after it, for [`choose`] to say which of the two runs.
 pub fn fork(kernel: &mut Kernel, root: LoopId) -> LoopId {
-    emit::replace(kernel, None, Stmt::Loop(root), |b| {
+    replace_loop(kernel, root, |b| {
         b.body.push(Stmt::Loop(root));
         let copy = Copier::default().whole_loop(b, root);
         // The way that does not run gives its initial values, so the two can stand in a row.
@@ -81,7 +85,7 @@ pub fn choose(
     tests: impl FnOnce(&mut Builder) -> Vec<Value>,
 ) {
     require(kernel, fast, tests);
-    emit::replace(kernel, None, Stmt::Loop(slow), |b| {
+    replace_loop(kernel, slow, |b| {
         let is_same = b.kernel.loops[fast].guard == b.kernel.loops[slow].guard;
         let fails = if is_same { b.number(0, 1) } else { b.not(b.kernel.loops[fast].guard) };
         b.kernel.loops[slow].guard = b.all(&[b.kernel.loops[slow].guard, fails]);
@@ -90,7 +94,7 @@ pub fn choose(
 }
 
 pub fn require(kernel: &mut Kernel, root: LoopId, tests: impl FnOnce(&mut Builder) -> Vec<Value>) {
-    emit::replace(kernel, None, Stmt::Loop(root), |b| {
+    replace_loop(kernel, root, |b| {
         for test in tests(b) {
             b.kernel.loops[root].guard = b.all(&[b.kernel.loops[root].guard, test]);
         }
@@ -147,16 +151,37 @@ fn with_small_ids(kernel: &Kernel, root: LoopId) -> Option<Kernel> {
     (tested.body.contains(&Stmt::Loop(root)) && creeping(&tested) > creeping(kernel)).then_some(tested)
 }
 
-/// Rows that do not overlap, as in `c[i * pitch + j]`, have no dependences between them.
+/// Rows that do not overlap, as in `c[i * pitch + j]`, have no dependences between them. Nor have
+/// planes, as in `out[i]` and `out[size + i]`.
 fn with_rows_apart(nest: &Nest) -> Option<Kernel> {
-    let carried = |nest: &Nest| nest.dependences.iter().filter(|d| d.carrier.is_some()).count();
-    let tiles = nest.loops.iter().filter(|_| carried(nest) > 0).flat_map(|&id| Tile::candidates(nest, id));
-    let spare: BTreeSet<_> =
-        tiles.filter(|tile| !tile.blocked).flat_map(|tile| tile.spare_bytes(1)).collect();
+    let costly = |nest: &Nest| {
+        nest.dependences.iter().filter(|d| d.carrier.is_some() || gap(nest, d).is_some()).count()
+    };
+    let is_carried = nest.dependences.iter().any(|d| d.carrier.is_some());
+    let tiles = nest.loops.iter().filter(|_| is_carried).flat_map(|&id| Tile::candidates(nest, id));
+    let rows = tiles.filter(|tile| !tile.blocked).flat_map(|tile| tile.spare_bytes(1));
+    let spare = rows.chain(nest.dependences.iter().filter_map(|d| gap(nest, d))).collect();
     let mut kernel = nest.kernel.clone();
     require(&mut kernel, nest.root, |b| not_negative(b, nest, spare));
     let is_tested = kernel.loops[nest.root].guard != nest.kernel.loops[nest.root].guard;
-    (is_tested && carried(&Nest::new(&kernel, nest.root)) < carried(nest)).then_some(kernel)
+    // Only then are the sizes in the tests the very values of the addresses.
+    let kernel = is_tested.then(|| weir_opt::simplify(&kernel))?;
+    (kernel.body.contains(&Stmt::Loop(nest.root)) && costly(&Nest::new(&kernel, nest.root)) < costly(nest))
+        .then_some(kernel)
+}
+
+/// The bytes between a global store and an access that follows it in one iteration, where the launch's sizes set them.
+fn gap(nest: &Nest, dependence: &Dependence) -> Option<Affine> {
+    let (analysis, Dependence { from, to, carrier, .. }) = (&nest.analysis, *dependence);
+    let is_global =
+        matches!(analysis.place(from), Some(Place::Global(_))) && analysis.place(from) == analysis.place(to);
+    (carrier.is_none() && is_global && nest.kernel.is_store(from)).then_some(())?;
+    [(from, to), (to, from)].into_iter().find_map(|(low, high)| {
+        let apart = &analysis.offset(high)? - &analysis.offset(low)?;
+        let is_size = apart.terms().all(|(_, times)| times > 0)
+            && apart.atoms().all(|atom| analysis.level(atom).is_none());
+        (is_size && apart.as_constant().is_none()).then(|| apart + -i128::from(analysis.bytes(low)))
+    })
 }
 
 /// A test for each form that is not known to be at least 0 in the nest.

@@ -6,14 +6,13 @@ use std::collections::{BTreeMap, HashMap};
 use weir_analysis::{Affine, Analysis, Stride};
 use weir_ir::{Access, Builder, Carried, Kernel, LoopId, OpKind, Order, Stmt, Value};
 
+use super::MOST_EFFECTS;
 use super::site::{Site, Sites};
 use crate::build::{BuildAffine, effects_within};
 use crate::rewrite_bodies;
 
 /// Each iteration of distance takes a register, and a load before the loop.
 const FARTHEST: i128 = 8;
-/// Finding dependences takes time by the square of this.
-const MOST_EFFECTS: usize = 128;
 
 struct Relay {
     load: Value,

@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use weir_analysis::Analysis;
+use weir_analysis::{Analysis, Dependence};
 use weir_ir::{Access, Binary, Builder, Kernel, LoopId, OpKind, Order, Place, Stmt, Value};
 
+use super::MOST_EFFECTS;
 use super::site::{Site, Sites, common_lane, lanes};
 use crate::build::{BuildAffine, effects_within};
 use crate::rewrite_bodies;
@@ -14,6 +15,8 @@ const WIDEST_BYTES: i128 = 256;
 const SPARSEST: i128 = 3;
 /// Bounds the time for each access.
 const LONGEST_REACH: usize = 1024;
+/// So many accesses pass through a cache far sooner than one goes to memory and back.
+const MOST_CACHED: usize = 16;
 
 /// Loads merge where the first stood.
 pub(crate) fn merge_loads(kernel: &Kernel) -> Option<Kernel> {
@@ -46,6 +49,14 @@ fn merge(old: &Kernel, stores: bool) -> Option<Kernel> {
         run.windows(2)
             .all(|pair| places.get(&pair[0].value).is_none_or(|&later| later == places[&pair[1].value] + 1))
     });
+    let mut rereads = HashMap::new();
+    runs.retain(|run| {
+        let Some(id) = analysis.nesting.of_value[run[0].value] else { return true };
+        is_natural_word(&analysis, run)
+            || !*rereads
+                .entry((id, run[0].place))
+                .or_insert_with(|| rereads_few_words(&analysis, id, run[0].place))
+    });
     let run_of: HashMap<_, _> =
         runs.iter().flat_map(|run| run.iter().map(move |site| (site.value, run))).collect();
     let mut kernel = old.clone();
@@ -58,6 +69,31 @@ fn merge(old: &Kernel, stores: bool) -> Option<Kernel> {
         }
     });
     (!runs.is_empty()).then_some(kernel)
+}
+
+fn is_natural_word(analysis: &Analysis, run: &[Site]) -> bool {
+    let (start, end) = extent(run);
+    let align =
+        run.iter().filter(|site| site.start == start).map(|site| analysis.alignment(site.value)).max();
+    (end - start).count_ones() == 1 && end - start <= align.unwrap_or(1).into()
+}
+
+/// Whether a loop has a few aligned accesses to a place, and may load what the iteration before stored.
+/// The back end gives those a cache, which takes no misaligned access.
+fn rereads_few_words(analysis: &Analysis, id: LoopId, place: &Place) -> bool {
+    let kernel = analysis.kernel;
+    let effects = effects_within(kernel, Some(id));
+    let users: Vec<_> = effects.iter().copied().filter(|&it| analysis.place(it) == Some(place)).collect();
+    let is_reread = |it: &Dependence| {
+        (it.carrier, it.distance) == (Some(id), 1)
+            && kernel.is_store(it.from)
+            && !kernel.is_store(it.to)
+            && users.contains(&it.to)
+    };
+    users.len() <= MOST_CACHED
+        && effects.len() <= MOST_EFFECTS
+        && users.iter().all(|&it| analysis.bytes(it) <= analysis.alignment(it).into())
+        && analysis.dependences_within(Some(id)).iter().any(is_reread)
 }
 
 fn is_volatile_output(analysis: &Analysis, access: Value) -> bool {

@@ -11,3 +11,6 @@ pub(crate) use merge::{merge_loads, merge_stores};
 pub(crate) use reuse::reuse_data;
 pub(crate) use serialise::serialise_stores;
 pub(crate) use site::overlap;
+
+/// Of a loop whose dependences are looked for, which takes time by the square of this.
+const MOST_EFFECTS: usize = 128;

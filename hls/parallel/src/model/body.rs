@@ -45,11 +45,12 @@ pub struct Site {
     pub element_bytes: f64,
     /// The loops in which its address jumps about with data.
     pub scattered: Depths,
-
     /// The loops in each of whose iterations a store may have changed it.
     pub stale: Depths,
     /// It belongs to an update of which each lane can have its own copy.
     pub spreads: bool,
+    /// It is a store that another access of the same iteration waits for.
+    pub is_awaited: bool,
 }
 
 /// Something that a later iteration waits for.
@@ -220,7 +221,11 @@ impl<'a> Surveyor<'a> {
         let stores = nest.dependences.iter().filter(|d| d.to == access && nest.kernel.is_store(d.from));
         let meetings = stores.map(|d| d.carrier.unwrap_or_else(|| nest.common_loop(d.from, d.to)));
         let stale = meetings.fold(0, |all, id| all | down_to(nest.depth(id)));
+        let is_member = |value| bundle.members.iter().any(|&(member, _)| member == value);
+        let mut waits = nest.dependences.iter().filter(|d| d.carrier.is_none() && is_member(d.from));
         Site {
+            is_awaited: bundle.store
+                && waits.any(|d| nest.home(d.to) == nest.home(d.from) && !is_member(d.to)),
             element_bytes: nest.analysis.bytes(access) as f64,
             scattered: scattered
                 & !bundle.creep.map_or(0, |creep| creep.depths)

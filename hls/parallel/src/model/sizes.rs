@@ -16,6 +16,8 @@ const WINDOW_SIZES: [f64; 3] = [32.0, 32.0, 6.0];
 const WHILE_TRIPS: f64 = 16.0;
 /// A size that is taken from another, as in `n - m`, is this much of it.
 const MARGIN: f64 = 1.0 / 16.0;
+/// The share of its runs in which a loop is taken to fail the tests of its faster copy.
+const FALLBACKS: f64 = 1.0 / 64.0;
 const SHORT_LOOP: u64 = 64;
 const DEEPEST_EXPRESSION: u32 = 8;
 
@@ -82,7 +84,9 @@ impl<'a> Sizes<'a> {
                 self.value(count, DEEPEST_EXPRESSION).filter(|&n| n >= 1.0).unwrap_or(SHORT_TRIPS)
             }
         };
-        trips.constant.map_or(typical.min(self.most_trips(id) as f64), |count| count as f64).max(1.0)
+        let share = if self.nest.kernel.loops[id].pragmas.is_fallback { FALLBACKS } else { 1.0 };
+        (share * trips.constant.map_or(typical.min(self.most_trips(id) as f64), |count| count as f64))
+            .max(1.0)
     }
 
     /// A loop that walks an on-chip array is taken to end with it.
@@ -136,10 +140,20 @@ impl<'a> Sizes<'a> {
             _ => match analysis.counted_loop(value).map(|id| self.nest.kernel.loops[id].exit) {
                 Some(Exit::Count(count)) => self.value(count, fuel)? / 2.0,
                 _ if self.nest.variance[value] == 0 => self.size,
-                _ => return None,
+                _ => Some(self.value(self.start_of_halving(value)?, fuel)? / WHILE_TRIPS)
+                    .filter(|&it| it > SHORT_TRIPS)?,
             },
         };
         Some(typical.min(analysis.range(value, Sign::Unsigned).max as f64))
+    }
+
+    /// For a value that its loop divides in each iteration, as the levels of a tree do.
+    fn start_of_halving(&self, value: Value) -> Option<Value> {
+        let kernel = self.nest.kernel;
+        let carried = kernel.loops[self.nest.home(value)].carried.iter().find(|it| it.current == value)?;
+        let next = &kernel.ops[carried.next];
+        let divides = matches!(next.kind, OpKind::Binary(Binary::Divide(_) | Binary::ShiftRight(_)));
+        (divides && next.args[0] == value).then_some(carried.init)
     }
 }
 

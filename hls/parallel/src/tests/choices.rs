@@ -37,10 +37,8 @@ impl Chosen {
     }
 
     fn count(&self, kind: &OpKind) -> usize {
-        let (kernel, mut count) = (&self.after.kernels[0], 0);
-        kernel
-            .walk(|stmt, _| count += usize::from(matches!(stmt, Stmt::Op(v) if kernel.ops[v].kind == *kind)));
-        count
+        let kernel = &self.after.kernels[0];
+        kernel.ops_within(None).into_iter().filter(|&value| kernel.ops[value].kind == *kind).count()
     }
 }
 
@@ -252,4 +250,59 @@ fn a_filter_of_any_radius_shares_one_load() {
         let range = Range { dimensions: 1, global: [37, 1, 1], local: [1; 3], offset: [0; 3] };
         chosen.agrees_in(Call { buffers: APART, sizes, range });
     }
+}
+
+#[test]
+fn a_loop_tests_whether_its_streams_overlap() {
+    for step in [
+        "a[i] ^= a[i + m]",
+        "a[m + i] = ~a[n - 1 - i]",
+        "{ int t = a[2 * i]; a[2 * i] = a[m + n - i]; a[m + n - i] = t; }",
+    ] {
+        let chosen = choose("restrict", 25, &format!("for (int i = 0; i < n; i++) {step};"));
+        chosen.says("each run tests");
+        for sizes in [[5, 9], [60, 0], [60, 1], [60, 59], [60, 60], [60, 117], [60, 118], [60, 500]] {
+            chosen.agrees(APART, sizes);
+        }
+    }
+}
+
+#[test]
+fn swapped_pointers_are_tested_in_each_step() {
+    let chosen = choose(
+        "",
+        25,
+        "__global int *from = a, *to = b;
+        for (int t = 0; t < m; t++) {
+            for (int i = 1; i < n; i++) to[i] = from[i - 1] ^ from[i + 1] >> 1;
+            __global int *other = from; from = to; to = other;
+        }",
+    );
+    chosen.says("each run tests");
+    for (buffers, sizes) in [(APART, [100, 3]), (APART, [9, 2]), ([0, 0, 1], [100, 3])] {
+        chosen.agrees(buffers, sizes);
+    }
+}
+
+#[test]
+fn planes_of_one_buffer_are_tested_at_launch() {
+    let chosen = choose("restrict", 25, "int i = get_global_id(0); c[i] = a[i]; c[n + i] = ~a[i];");
+    chosen.says("tests at launch that rows");
+    for size in [0, 37, 100] {
+        let range = Range { dimensions: 1, global: [37, 1, 1], local: [1; 3], offset: [0; 3] };
+        chosen.agrees_in(Call { buffers: APART, sizes: [size, 0], range });
+    }
+}
+
+#[test]
+fn a_sum_with_several_steps_is_a_scan() {
+    let chosen = choose(
+        "restrict",
+        25,
+        "uint sum = 0;
+        for (int i = 0; i < n; i++) { sum += a[i]; b[i] = sum; if (i >= m) sum -= a[i - m]; c[i] = sum; }",
+    );
+    chosen.says("iterations at once");
+    assert!(!chosen.notes.contains("a recurrence"), "{}", chosen.notes);
+    [[0, 0], [37, 5], [100, 33]].into_iter().for_each(|sizes| chosen.agrees(APART, sizes));
 }

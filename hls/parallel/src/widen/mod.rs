@@ -193,6 +193,9 @@ impl Widener<'_> {
 
         let mut pragmas = old.pragmas.clone();
         pragmas.ivdep = promise::coarsen(&pragmas.ivdep, width).flat_map(|p| self.copy_promise(p)).collect();
+        // One new run holds those of the lanes around it.
+        let widened = self.nest.path(id).into_iter().find(|&outer| self.widths[outer] > 1).unwrap_or(id);
+        pragmas.written_once = promise::written_once(self.nest, widened, self.nest.inside(widened));
         let results: Vec<_> = carried.iter().map(|c| (c.init, c.result)).collect();
         let (span, guard, parallel) = (old.span, entry.guard, old.parallel);
         let new =

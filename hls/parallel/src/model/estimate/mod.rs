@@ -10,7 +10,7 @@ use super::body::{Body, RAM_LATENCY, Tie};
 use super::prices::logic;
 use super::{Model, Plan, Sized};
 use crate::bundle::Shape;
-use crate::nest::{Lanes, MOST_DEPTH};
+use crate::nest::{Lanes, MOST_DEPTH, down_to};
 
 /// The most runs that share a loop's pipeline.
 const MOST_INTERLEAVED: f64 = 64.0;
@@ -21,6 +21,8 @@ const CHAIN_MARGIN: f64 = 1.15;
 /// The back end adds about one RAM for queues to this many.
 const RAMS_PER_QUEUE: u64 = 7;
 const MOST_TURNS: f64 = 8.0;
+/// Cycles that an access adds to a recurrence through the shared cache.
+const CACHED_ACCESS: f64 = 4.0;
 /// Cycles to enter and leave a loop.
 const HANDOVER: f64 = 6.0;
 
@@ -212,6 +214,7 @@ impl Walk<'_> {
 
         let width = f64::from(lanes.0[body.depth]);
         let (mut wait, mut culprit) = (0.0, Bound::Issue);
+        let is_cached = prices.is_dram && body.children.is_empty() && lanes.copies(down_to(body.depth)) == 1;
         // Lanes wait for each other through memory even where one iteration holds them all.
         let binds = |tie: &&Tie| {
             !ties.is_empty() || tie.access.is_some() && !tie.is_forwarded && tie.distance < width
@@ -223,6 +226,12 @@ impl Walk<'_> {
                 .filter(|(place, _)| (tie.span.0..=tie.span.1).contains(&(2 * place + 1)));
             let is_global = |access| !self.stays_on_chip(access, index, false);
             let through_memory = match (tie.access, tie.load) {
+                (Some(access), _) if is_global(access) && is_cached => {
+                    let place = |access| self.model.nest.analysis.place(access);
+                    let sharers =
+                        body.sites.iter().filter(|site| place(site.bundle.first()) == place(access));
+                    CACHED_ACCESS * sharers.map(|site| site.bundle.members.len() as f64).sum::<f64>()
+                }
                 (Some(access), _) if is_global(access) => prices.round_trip + 2.0 * HANDOVER,
                 (Some(_), _) if tie.distance > 1.0 || width > 1.0 && !tie.is_forwarded && !tie.spreads => {
                     RAM_LATENCY + 1.0
@@ -326,7 +335,9 @@ impl Walk<'_> {
                 self.area +=
                     prices.unit(bundle.store, shape.bytes as u32, demand.align, demand.is_one_pass) * copies;
                 self.operations += 60 * copies;
-                run.words += demand.words * copies as f64;
+                // Each store that has to be confirmed is a burst of its own.
+                let least = if site.is_awaited { prices.line_words } else { 0.0 };
+                run.words += demand.words.max(least) * copies as f64;
                 run.drain =
                     run.drain.max(if bundle.store { prices.round_trip.min(40.0) } else { prices.round_trip });
                 (demand.unit_cycles, Bound::Bandwidth)
