@@ -20,6 +20,7 @@ mod scalars;
 mod scratch;
 mod simplify;
 mod speculate;
+mod swaps;
 mod trips;
 mod unroll;
 mod work_items;
@@ -28,6 +29,7 @@ pub use atomics::relax_atomics;
 pub use copy::{Copier, masked, rewrite_bodies, substitute};
 pub use scalars::unroll_short_loops;
 use simplify::{Style, compacted, simplified};
+pub use swaps::unswap_buffers;
 use weir_ir::{Diagnostic, Kernel, Program, Unroll};
 
 /// Turns the front end's kernels into ones that do a whole launch, with counted loops and with

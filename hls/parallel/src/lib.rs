@@ -57,9 +57,10 @@ pub fn parallelise(program: &Program, target: &Target, budget_percent: u32, left
     let mut best = share_out(&program.kernels, &prices, budget_percent, left);
 
     let mut kernels = program.kernels.clone();
-    let recasts: [fn(&Kernel, &Planned) -> Option<Kernel>; 3] = [
+    let recasts: [fn(&Kernel, &Planned) -> Option<Kernel>; 4] = [
         |kernel, _| weir_opt::relax_atomics(kernel),
         |kernel, _| weir_opt::unroll_short_loops(kernel),
+        |kernel, _| weir_opt::unswap_buffers(kernel),
         |kernel, planned| apart::test_streams(kernel, &planned.stuck),
     ];
     for recast in recasts.into_iter().filter(|_| budget_percent > 0) {

@@ -30,6 +30,14 @@ impl Generator {
             format!("{pointer}[({index}) * {stride} + {}]", self.pick(&[0, 0, 1]))
         });
         let value = self.combine(ty, &to, &from);
+        let twin = self.matrix(true).filter(|(other, own)| *own == ty && other.name != *name);
+        let second = match twin {
+            Some((other, _)) => {
+                self.reserve_in(&other, stride * count.high + 3);
+                format!("(__global {ty} *){}", other.name)
+            }
+            None => format!("{p} + {}", offset.text),
+        };
         let also =
             if self.chance(0.3) { format!("{from} = {};\n", self.constant(ty)) } else { String::new() };
         let swap = optional(format!("__global {ty} *other = {p};\n{p} = {q};\n{q} = other;\n"));
@@ -38,9 +46,8 @@ impl Generator {
             false => (format!("int step = 0; step < {steps}; step++"), count.text.as_str()),
         };
         Some(format!(
-            "__global {ty} *{p} = (__global {ty} *){name}, *{q} = {p} + {};\n\
-             for ({head}) {{\nfor (int {i} = 0; {i} < {end}; {i}++) {{\n{to} = {value};\n{also}}}\n{swap}}}\n",
-            offset.text
+            "__global {ty} *{p} = (__global {ty} *){name}, *{q} = {second};\n\
+             for ({head}) {{\nfor (int {i} = 0; {i} < {end}; {i}++) {{\n{to} = {value};\n{also}}}\n{swap}}}\n"
         ))
     }
 

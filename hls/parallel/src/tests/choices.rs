@@ -268,7 +268,7 @@ fn a_loop_tests_whether_its_streams_overlap() {
 }
 
 #[test]
-fn swapped_pointers_are_tested_in_each_step() {
+fn swapped_buffers_get_a_body_each_way_round() {
     let chosen = choose(
         "",
         25,
@@ -276,10 +276,12 @@ fn swapped_pointers_are_tested_in_each_step() {
         for (int t = 0; t < m; t++) {
             for (int i = 1; i < n; i++) to[i] = from[i - 1] ^ from[i + 1] >> 1;
             __global int *other = from; from = to; to = other;
-        }",
+            m -= from[1] & 1;
+        }
+        c[0] = from[2];",
     );
-    chosen.says("each run tests");
-    for (buffers, sizes) in [(APART, [100, 3]), (APART, [9, 2]), ([0, 0, 1], [100, 3])] {
+    chosen.says("each way round");
+    for (buffers, sizes) in [(APART, [100, 3]), (APART, [9, 2]), (APART, [70, 0]), ([0, 0, 1], [100, 3])] {
         chosen.agrees(buffers, sizes);
     }
 }
