@@ -172,10 +172,10 @@ pub fn variants(start: Kernel, root: LoopId) -> Vec<Variant> {
         }
         let nest = Nest::new(&kernel, root);
         effort += nest.accesses(root).len().max(kernel.loops_within(root).len());
-        for (step, mut kernel) in reorder::neighbours(&nest) {
-            promise::forget_written_once(&mut kernel, root);
-            pending.push_back(Variant { kernel, steps: [steps.as_slice(), &[step]].concat() });
-        }
+        let neighbours = reorder::neighbours(&nest).into_iter();
+        pending.extend(
+            neighbours.map(|(step, kernel)| Variant { kernel, steps: [steps.as_slice(), &[step]].concat() }),
+        );
         variants.push(Variant { kernel: join_steps(promote::promote(kernel, root), root), steps });
     }
     variants.retain(|variant| variant.kernel.children(None).any(|id| id == root));
@@ -188,8 +188,9 @@ pub fn build(model: &Model, plan: &Plan, slow: LoopId) -> Kernel {
     let mut widths = Widths::with_default(1);
     nest.loops.iter().zip(&plan.widths).for_each(|(&id, &width)| widths[id] = width);
     promise::record(nest, &mut kernel);
+    // A tile's transfers may write a byte more than once.
     if !plan.tiles.is_empty() {
-        promise::forget_written_once(&mut kernel, nest.root);
+        nest.loops.iter().for_each(|&id| kernel.loops[id].pragmas.written_once.clear());
     }
     let place = |chosen: &crate::model::Chosen| {
         let (candidate, sized) = (&model.candidates[chosen.index], model.sized(plan, chosen.index));

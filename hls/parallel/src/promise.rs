@@ -42,11 +42,6 @@ pub fn written_once<'a>(
     places.into_iter().filter(|place| matches!(place, Place::Global(_))).cloned().collect()
 }
 
-/// Loops that change places, and the transfers of tiles, do not keep what [`written_once`] found.
-pub fn forget_written_once(kernel: &mut Kernel, root: LoopId) {
-    kernel.loops_within(root).into_iter().for_each(|id| kernel.loops[id].pragmas.written_once.clear());
-}
-
 /// What is left of promises when each iteration does `factor` of the old ones.
 pub fn coarsen(promises: &[Ivdep], factor: u32) -> impl Iterator<Item = Ivdep> {
     let scaled =

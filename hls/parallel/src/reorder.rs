@@ -65,6 +65,7 @@ fn fuse(nest: &Nest, id: LoopId) -> Option<(Reordering, Kernel)> {
     joined.body.extend(&second.body);
     joined.carried.extend(&second.carried);
     joined.parallel = false;
+    joined.pragmas.written_once.clear();
     weir_opt::substitute(&mut kernel, &HashMap::from([(second.counter, first.counter)]));
     let dependences = Analysis::new(&kernel).dependences_within(Some(id));
     let turns_back =
@@ -105,6 +106,7 @@ fn interchange(nest: &Nest, outer_id: LoopId) -> Option<(Reordering, Kernel)> {
         let turned = &mut b.kernel.loops[inner_id];
         (turned.guard, turned.exit, turned.body) = (guard, Exit::Count(count), vec![Stmt::Loop(outer_id)]);
         turned.parallel &= outer.parallel;
+        turned.pragmas.written_once.clone_from(&outer.pragmas.written_once);
         b.body.push(Stmt::Loop(inner_id));
     });
     Some((Reordering::Interchange { outer: outer.span, inner: inner.span }, kernel))
