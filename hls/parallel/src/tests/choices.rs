@@ -312,10 +312,12 @@ fn a_sum_with_several_steps_is_a_scan() {
 #[test]
 fn loops_that_each_store_once_are_not_fused_against_their_order() {
     let before = normalised(&format!(
-        "__attribute__((num_simd_work_items(2), reqd_work_group_size(2, 1, 1))) __kernel void k({}) {{
-            __global int *row = c + 64 * get_global_id(0);
-            for (int i = 0; i < 64; i++) row[i] = a[i];
-            for (int i = 0; i < 64; i++) row[63 - i] = b[i];
+        "__attribute__((num_simd_work_items(2), reqd_work_group_size(64, 1, 1))) __kernel void k({}) {{
+            int i = get_local_id(0);
+            c += 64 * get_group_id(0);
+            c[i] = a[i];
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            c[63 - i] = b[i];
         }}",
         PARAMETERS.replace('R', "restrict")
     ));
@@ -326,7 +328,7 @@ fn loops_that_each_store_once_are_not_fused_against_their_order() {
     for mut variant in crate::improve::variants(enclosed, root) {
         crate::version::release(&mut variant.kernel, root);
         let after = Program { kernels: vec![variant.kernel], ..before.clone() };
-        let range = Range { dimensions: 1, global: [4, 1, 1], local: [2, 1, 1], offset: [0; 3] };
+        let range = Range { dimensions: 1, global: [64, 1, 1], local: [64, 1, 1], offset: [0; 3] };
         Chosen { before: before.clone(), after, notes: String::new() }.agrees_in(Call {
             buffers: APART,
             sizes: [0; 2],
