@@ -166,4 +166,4 @@ check-install: deb
 piglit: build
 	$(call install_packages,piglit pocl-opencl-icd)
 	hls/driver/piglit.sh $(BUILT)/libweir_opencl.so emulator target/piglit
-	hls/driver/piglit.sh $(BUILT)/libweir_opencl.so rtl target/piglit '^program@execute@(?!(builtin|store|vload|vstore)@)'
+	hls/driver/piglit.sh $(BUILT)/libweir_opencl.so rtl target/piglit '^program@execute@'
