@@ -64,15 +64,12 @@ pub fn parallelise(program: &Program, target: &Target, budget_percent: u32, left
         |kernel, planned| apart::test_streams(kernel, &planned.stuck),
     ];
     for recast in recasts.into_iter().filter(|_| budget_percent > 0) {
-        let recast: Vec<_> =
-            kernels.iter().zip(&best).map(|(kernel, planned)| recast(kernel, planned)).collect();
-        if recast.iter().all(Option::is_none) {
-            continue;
-        }
-        let tried: Vec<_> =
-            recast.iter().zip(&kernels).map(|(new, old)| new.as_ref().unwrap_or(old).clone()).collect();
-        let others = share_out(&tried, &prices, budget_percent, left).into_iter().zip(tried);
-        for (index, (mut other, form)) in others.enumerate().filter(|it| recast[it.0].is_some()) {
+        let tried =
+            (0..kernels.len()).filter_map(|index| Some((index, recast(&kernels[index], &best[index])?)));
+        let (indices, forms): (Vec<_>, Vec<_>) = tried.unzip();
+        let kept = (0..kernels.len()).filter(|index| !indices.contains(index)).map(|index| best[index].area);
+        let others = share_out(&forms, &prices, budget_percent, left.saturating_sub(kept.sum()));
+        for (index, (mut other, form)) in indices.into_iter().zip(others.into_iter().zip(forms)) {
             if other.beats(&best[index], &prices, budget_percent, left) {
                 other.notes.extend(notes::recast(&program.kernels[index], &form));
                 (best[index], kernels[index]) = (other, form);
