@@ -43,7 +43,7 @@ pub fn kernel(plan: &Plan, loops: Vec<weir_report::Loop>, ledger: &Ledger) -> we
 
 /// The long stretches of a shift register are queues, which the planner of memory does not know of.
 fn memories(plan: &Plan) -> Vec<weir_report::Memory> {
-    let (device, mut memories) = (&plan.input.target.device, plan.input.mapped.reports.clone());
+    let (device, mut memories) = (&plan.input.target.device, plan.input.mapped.reports_of(plan.input.kernel));
     for (id, link) in plan.links() {
         let (LinkKind::Back { distance: distance @ 2.., .. }, Some(receive), Some(Queue::Fifo(fifo))) =
             (link.kind, link.receive, plan.queues.get(&id))

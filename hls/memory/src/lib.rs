@@ -14,6 +14,7 @@ mod check;
 mod choose;
 mod copies;
 mod crossbar;
+mod dropped;
 mod explore;
 mod forward;
 mod layout;
