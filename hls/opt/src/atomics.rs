@@ -1,8 +1,9 @@
 //! Turns atomic updates into plain ones. Once work-items are loops, that only takes keeping their order.
 
-use weir_ir::{Ivdep, Kernel, Nesting, OpKind, Order, Place, Value};
+use weir_ir::{Kernel, Nesting, OpKind, Order, Place, Value};
 
 use crate::build::effects_within;
+use crate::withdraw_promises;
 
 /// Takes and gives a normalised kernel. `None` unless every volatile access can be made plain.
 pub fn relax_atomics(old: &Kernel) -> Option<Kernel> {
@@ -24,20 +25,9 @@ pub fn relax_atomics(old: &Kernel) -> Option<Kernel> {
         if let OpKind::Load(access) | OpKind::Store(access) = &mut kernel.ops[access].kind {
             access.order = Order::Plain;
         }
+        // No promise of the source's covered the atomics.
         for id in nesting.path(nesting.of_value[access]) {
-            let it = &mut kernel.loops[id];
-            // No promise of the source's covered the atomics.
-            let covers_all = |promise: &Ivdep| promise.array.is_none() && promise.safelen.is_none();
-            let was_free = std::mem::take(&mut it.parallel) || it.pragmas.ivdep.iter().any(covers_all);
-            it.pragmas
-                .ivdep
-                .retain(|promise| promise.array.as_ref().is_some_and(|array| !updated.contains(&array)));
-            for other in old.ops_within(id).iter().filter(|_| was_free).filter_map(place) {
-                let promise = Ivdep { safelen: None, array: Some(other.clone()) };
-                if !updated.contains(&other) && !it.pragmas.ivdep.contains(&promise) {
-                    it.pragmas.ivdep.push(promise);
-                }
-            }
+            withdraw_promises(&mut kernel, id, &updated);
         }
     }
     Some(kernel)

@@ -15,6 +15,7 @@ mod fold;
 mod induction;
 mod narrow;
 mod partial_sums;
+mod promises;
 mod registers;
 mod scalars;
 mod scratch;
@@ -27,6 +28,7 @@ mod work_items;
 
 pub use atomics::relax_atomics;
 pub use copy::{Copier, masked, rewrite_bodies, substitute};
+pub use promises::withdraw_promises;
 pub use scalars::unroll_short_loops;
 use simplify::{Style, compacted, simplified};
 pub use swaps::unswap_buffers;

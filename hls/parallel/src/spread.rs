@@ -116,7 +116,13 @@ pub fn spread(kernel: &Kernel, root: LoopId) -> Kernel {
     }
     for (id, place, updates) in sweeps(&analysis, root) {
         if let (Place::OnChip(memory), 2..) = (place, updates.len()) {
-            copy_for_each(&mut spread, analysis.nesting.of_loop[id], id, memory, &updates);
+            let around = analysis.nesting.of_loop[id];
+            copy_for_each(&mut spread, around, id, memory, &updates);
+            // The copies are joined in full, also where an iteration around has only a part of the array.
+            let outwards = analysis.nesting.path(around).into_iter().rev();
+            for outer in outwards.take_while(|&outer| !kernel.loops[outer].fresh.contains(&memory)) {
+                weir_opt::withdraw_promises(&mut spread, outer, &[&Place::OnChip(memory)]);
+            }
         }
     }
     spread

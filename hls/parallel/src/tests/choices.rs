@@ -336,3 +336,20 @@ fn loops_that_each_store_once_are_not_fused_against_their_order() {
         });
     }
 }
+
+#[test]
+fn joining_the_bins_of_lanes_ties_the_iterations_around() {
+    let chosen = choose(
+        "restrict",
+        25,
+        "int bins[256];
+        #pragma unroll 1
+        for (int row = 0; row < 4; row++) {
+            for (int i = 0; i < 64; i++) bins[row * 64 + i] = i + row;
+            for (int i = 0; i < n; i++) bins[row * 64 + (a[row * n + i] & 63)]++;
+        }
+        for (int i = 0; i < 256; i++) c[i] = bins[i];",
+    );
+    assert!(chosen.after.kernels[0].memories.len() > 2, "{}", chosen.notes);
+    chosen.agrees(APART, [500, 0]);
+}
