@@ -16,7 +16,7 @@ use crate::shrink::shrink;
 use crate::{Contents, Failure, Settings, Trial, put, scratch, verilog};
 
 /// Seeds that share a quotient by this share their settings, a source file and a Verilator build.
-pub const BATCH: u64 = 8;
+pub const BATCH: u64 = 4;
 
 /// How far a kernel is taken. Each includes the first two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
