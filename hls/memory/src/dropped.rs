@@ -1,5 +1,5 @@
-//! Corrects the reports for the sites that later passes find dead. The order that kept two loops off a
-//! shared port may have passed through one.
+//! Corrects the reports for what later passes find dead. The order that kept two loops off a shared port
+//! may have passed through such a site, and turns at a port may have been free beside such a loop.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -23,14 +23,19 @@ impl Mapped {
                 .iter()
                 .filter_map(|site| Some((site, bodies.get(&(site.access, bank.id))?)))
                 .collect();
-            let report = &mut reports[bank.report];
-            if live.len() == bank.sites.len() || !report.conflict_free {
-                continue;
-            }
+            let lost_its_loops = |id| built.is_innermost(id) && !self.kernel.is_innermost(id);
             let sharers = live.iter().filter(|(site, body)| {
-                live.iter().any(|(other, its)| other.port == site.port && its != body)
+                let mut others =
+                    live.iter().filter(|(other, _)| other.port == site.port && other.access != site.access);
+                others.any(|(_, its)| {
+                    if its == body { body.is_some_and(lost_its_loops) } else { live.len() < bank.sites.len() }
+                })
             });
-            let lines: BTreeSet<_> = sharers.map(|(site, _)| built.ops[site.access].span.line).collect();
+            let report = &mut reports[bank.report];
+            let lines: BTreeSet<_> = sharers
+                .filter(|_| report.conflict_free)
+                .map(|(site, _)| built.ops[site.access].span.line)
+                .collect();
             if !lines.is_empty() {
                 let accesses = (0..report.accesses.len())
                     .filter(|&at| lines.contains(&report.accesses[at].at.line))
@@ -41,7 +46,7 @@ impl Mapped {
                     accesses,
                     cycles: 1,
                     cause: format!(
-                        "accesses on line {} share a port, and one that would keep their loops apart never reaches that bank",
+                        "accesses on line {} share a port, and the access or inner loop that would keep them apart never runs",
                         lines.join(", ")
                     ),
                     advice: format!("`weir explore FILE --sweep {}` lists plans with more ports", report.name),
@@ -80,6 +85,26 @@ kernel "k" @1:1 {
   v14:0 = store global [0] align 4 v0, v1, v13 @6:1
 }"#;
 
+    const AROUND_A_LOOP: &str = r#"
+file "k.cl"
+kernel "k" @1:1 {
+  param "out" "int*" buffer restrict
+  param "n" "int" signed 4
+  memory m0 "cells" private 1024 element 4 shape [256] {"read_ports":1,"simple_dual_port":true,"banks":1} @2:1
+  v0:1 = const 1
+  v1:64 = param 0
+  v2:32 = param 1
+  v3:32 = const 100
+  v4:0 = store m0 align 4 v0, v2, v2 @3:1
+  loop l0 if v0 for v5:32 below v2 @4:1 {
+    v6:32 = load m0 align 4 v0, v5 @5:1
+    v7:32 = load m0 align 4 v0, v6 @6:1
+    loop l1 if v0 for v8:32 below v3 @7:1 {
+      v9:0 = store global [0] align 4 v0, v1, v7 @8:1
+    }
+  }
+}"#;
+
     #[test]
     fn a_dead_store_orders_nothing() {
         let program = weir_ir::parse("k.ir", READ_WRITE_READ).unwrap();
@@ -92,5 +117,17 @@ kernel "k" @1:1 {
         let report = &mapped.reports_of(&built)[0];
         assert!(!report.conflict_free);
         assert_eq!(report.collisions[0].accesses, [0, 2]);
+    }
+
+    #[test]
+    fn a_dead_loop_leaves_no_time_for_turns() {
+        let program = weir_ir::parse("k.ir", AROUND_A_LOOP).unwrap();
+        let mapped =
+            crate::map(&program.kernels[0], &program.files, &Target::named("a10gx").unwrap()).unwrap();
+        assert!(mapped.reports_of(&mapped.kernel)[0].conflict_free);
+
+        let mut built = mapped.kernel.clone();
+        built.loops.values_mut().for_each(|it| it.body.retain(|stmt| stmt.op().is_some()));
+        assert!(!mapped.reports_of(&built)[0].conflict_free);
     }
 }
