@@ -7,10 +7,11 @@ use crate::shrink::optional;
 impl Generator {
     pub(super) fn idiom(&mut self) -> Option<String> {
         let (target, ty) = self.matrix(true)?;
-        let text = match self.between(0, 4) {
+        let text = match self.between(0, 5) {
             0 | 1 => self.streams(&target, ty),
             2 => self.refilled_row(&target, ty),
             3 => self.running_sum(&target, ty),
+            4 => self.delay_line(&target, ty),
             _ => self.cursors(&target, ty),
         };
         Some(format!("{{\n{}}}\n", text?))
@@ -94,6 +95,31 @@ impl Generator {
             body
         });
         Some(format!("uint {sum} = 1;\nfor (int {i} = 0; {i} < {}; {i}++) {{\n{body}}}\n", end.text))
+    }
+
+    /// A shift register that each run of a loop starts from one value, and that may feed itself.
+    fn delay_line(&mut self, target: &Array, ty: Type) -> Option<String> {
+        let (runs, [line, run, i, k]) =
+            (self.trip_count()?, ["line", "run", "i", "k"].map(|it| self.name(it)));
+        let last = self.pick(&[1, 2, 4, 8, 13, 20]);
+        let body = self.with_counter(&run, &runs, |this| {
+            let (start, end) = (this.term(ty), this.trip_count()?);
+            let step = this.with_counter(&i, &end, |this| {
+                let (term, place) = (this.term(ty), this.subscript(target, &this.state.scope.counters.clone()));
+                let tap = format!("{line}[{}]", this.between(0, last));
+                let next = if this.chance(0.6) { this.combine(ty, &tap, &term) } else { term };
+                format!(
+                    "{ty} next = {next};\n{place} = {line}[0];\n#pragma unroll\n\
+                     for (int {k} = 0; {k} < {last}; {k}++) {line}[{k}] = {line}[{k} + 1];\n{line}[{last}] = next;\n"
+                )
+            });
+            Some(format!(
+                "{ty} start = {start}, {line}[{last} + 1];\nfor (int {k} = 0; {k} <= {last}; {k}++) {line}[{k}] = start;\n\
+                 for (int {i} = 0; {i} < {}; {i}++) {{\n{step}}}\n",
+                end.text
+            ))
+        });
+        Some(format!("for (int {run} = 0; {run} < {}; {run}++) {{\n{}}}\n", runs.text, body?))
     }
 
     /// Several stores to one buffer, at cursors that the data moves and that may meet.

@@ -57,7 +57,9 @@ impl Lowering<'_> {
             let (carry, current) = self.recall(level, Some(init), Reach::Run);
             self.graph.nodes[current].span = kernel.ops[carried[end].current].span;
             if length > 1 {
+                // Each of the first iterations takes the initial value, and only the very first has it from outside.
                 self.graph.nodes[current].args[0] = self.is_early(level, length);
+                self.graph.nodes[current].args[1] = self.hold(level, init);
                 self.graph.carries[carry].distance = length;
                 self.graph.carries[carry].is_shifted = shifted.is_some();
                 self.graph.levels[level].may_interleave &= shifted.is_some();
