@@ -19,7 +19,9 @@ pub const CXX: &str = "clang++-19";
 
 /// Verilator is a third faster with it. Where it is not installed, the loader goes on without.
 const ALLOCATOR: &str = "libmimalloc.so.2";
-const VERILATOR_FLAGS: &str = "--cc --prefix Vtop --Mdir . -O3 --x-assign fast --x-initial unique --no-timing \
+/// Its pass over trees of bit operations gives wrong results, in 5.006 and much later releases.
+const VERILATOR_FLAGS: &str = "--cc --prefix Vtop --Mdir . -O3 -fno-const-bit-op-tree \
+    --x-assign fast --x-initial unique --no-timing \
     --timescale 1ps/1ps --default-language 1364-2005 -Wno-fatal -Wno-lint -Wno-style --no-decoration \
     --output-split 20000 --output-split-cfuncs 1000";
 const CXX_FLAGS: &str = "-std=c++17 -w -fPIC -fvisibility=hidden -fbracket-depth=4096 -fno-c++-static-destructors \
