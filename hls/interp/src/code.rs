@@ -187,13 +187,22 @@ pub struct Site {
     pub promises: Vec<u32>,
 }
 
-/// That no dependence through memory spans fewer than `distance` iterations of a loop.
 #[derive(Clone, Debug)]
 pub struct Promise {
+    /// Of the loop.
     pub span: Span,
-    pub distance: u64,
-    /// Otherwise a pass marked the loop `parallel`.
-    pub from_source: bool,
+    pub claim: Claim,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claim {
+    /// By the source: no dependence through memory spans fewer iterations.
+    Ivdep {
+        distance: u64,
+    },
+    /// By a pass, as is the next.
+    Parallel,
+    WrittenOnce,
 }
 
 /// Any pure operation, by way of unbounded integers.

@@ -2,7 +2,7 @@
 
 use weir_ir::{Access, Binary, Diagnostic, OpKind, Order, Place, Severity, Sign, Space, word};
 
-use crate::code::{General, Promise, Site, Transfer};
+use crate::code::{Claim, General, Promise, Site, Transfer};
 use crate::dependence::{History, Kind, Touch};
 use crate::execute::Context;
 use crate::memory::to_word;
@@ -31,14 +31,24 @@ impl Context<'_, '_> {
             memory.is_some_and(|memory| self.kernel.memories[memory].space == Space::Private);
         for &index in &site.promises {
             let (promise, history) = (&self.code.promises[index as usize], &mut histories[index as usize]);
+            let distance = match promise.claim {
+                Claim::Ivdep { distance } => distance,
+                Claim::Parallel => u64::MAX,
+                Claim::WrittenOnce if !self.kernel.is_store(site.op) => continue,
+                // Not even the stores of one iteration may meet.
+                Claim::WrittenOnce => {
+                    history.begin_iteration();
+                    u64::MAX
+                }
+            };
             let kind = match op.kind {
                 OpKind::Load(_) => Kind::Read,
-                _ if may_be_scratch && promise.from_source => Kind::HarmlessWrite,
+                _ if may_be_scratch && promise.claim != Claim::Parallel => Kind::HarmlessWrite,
                 _ if old == registers[transfer.data as usize] => Kind::HarmlessWrite,
                 _ => Kind::Write,
             };
             if let Some(earlier) = history.record(site.op, kind, memory, address, site.bytes)
-                && u64::from(history.iteration.wrapping_sub(earlier.iteration)) < promise.distance
+                && u64::from(history.iteration.wrapping_sub(earlier.iteration)) < distance
             {
                 let later = Touch { op: site.op, iteration: history.iteration };
                 // aoc's users count on a short pipeline to cover such a dependence on chip.
@@ -70,9 +80,10 @@ impl Context<'_, '_> {
             format!("{at}: iteration {} {verb} `{}`", touch.iteration.wrapping_sub(1), names.join("` or `"))
         };
         let distance = later.iteration.wrapping_sub(earlier.iteration);
-        let (severity, claim) = match promise.from_source {
-            true => (Severity::Error, "a false `ivdep`"),
-            false => (Severity::Bug, "a loop that is wrongly marked parallel"),
+        let (severity, claim) = match promise.claim {
+            Claim::Ivdep { .. } => (Severity::Error, "a false `ivdep`"),
+            Claim::Parallel => (Severity::Bug, "a loop that is wrongly marked parallel"),
+            Claim::WrittenOnce => (Severity::Bug, "a loop that is wrongly marked `written_once`"),
         };
         let what = format!("has {claim}: it carries a dependence of distance {distance}");
         let error = self.error(promise.span, what).with_help(describe(earlier));

@@ -111,6 +111,27 @@ fn false_promises_are_found() {
 }
 
 #[test]
+fn a_second_store_breaks_written_once() {
+    let with = |next: &str| {
+        let body = format!(
+            r#"loop l0 if v2 for v6:64 below v1 {{"written_once":[{{"Global":[0]}}]}} {{
+            v7:64 = add v0, v6
+            v8:8 = const 1
+            v9:0 = store global [0] align 1 v2, v7, v8
+            v10:64 = add v7, {next}
+            v11:8 = const 2
+            v12:0 = store global [0] align 1 v2, v10, v11
+            }}"#
+        );
+        outcome(&kernel("\"k\"", &body), 4, Range::TASK)
+    };
+    assert_eq!(with("v5").unwrap()[..9], [1, 1, 1, 1, 2, 2, 2, 2, 0]);
+    for within_or_across_iterations in ["v3", "v4"] {
+        assert_fails(with(within_or_across_iterations), &["internal error", "`written_once`"]);
+    }
+}
+
+#[test]
 fn a_false_ivdep_on_chip_warns_once() {
     let warnings = |inner: &str| {
         let body = format!(

@@ -9,7 +9,7 @@ use weir_ir::{
 };
 
 use crate::Checks;
-use crate::code::{Code, ID_SLOTS, Instruction, Promise, Region, Slot, Words, push, word_widths};
+use crate::code::{Claim, Code, ID_SLOTS, Instruction, Promise, Region, Slot, Words, push, word_widths};
 
 const MAX_ON_CHIP_BYTES: u64 = 1 << 30;
 const JUNK: u64 = 0xa5c3_9b6d_e187_d2b5;
@@ -221,13 +221,14 @@ impl<'k> Compiler<'k> {
     }
 
     fn promises(&mut self, it: &'k Loop) -> Vec<(u32, Option<&'k Place>)> {
-        let ivdeps = it.pragmas.ivdep.iter().map(|ivdep| (ivdep.safelen, true, ivdep.array.as_ref()));
-        let parallel = (it.parallel && self.code.audit).then_some((None, false, None));
-        (ivdeps.chain(parallel))
-            .map(|(safelen, from_source, array)| {
-                let promise = Promise { span: it.span, distance: safelen.unwrap_or(u64::MAX), from_source };
-                (push(&mut self.code.promises, promise), array)
-            })
+        let ivdeps = (it.pragmas.ivdep.iter()).map(|ivdep| {
+            (Claim::Ivdep { distance: ivdep.safelen.unwrap_or(u64::MAX) }, ivdep.array.as_ref())
+        });
+        let written_once = it.pragmas.written_once.iter().map(|place| (Claim::WrittenOnce, Some(place)));
+        let audit = self.code.audit;
+        let by_passes = written_once.chain(it.parallel.then_some((Claim::Parallel, None))).filter(|_| audit);
+        (ivdeps.chain(by_passes))
+            .map(|(claim, array)| (push(&mut self.code.promises, Promise { span: it.span, claim }), array))
             .collect()
     }
 
