@@ -13,8 +13,8 @@ buffers.checksum = { type = "ulong", count = 1 }
 launch = [{ kernel = "entry", args = ["checksum"] }]
 "#;
 
-/// Small enough for Verilator to build in seconds.
-/// Csmith takes pointers to the members of packed structs, and to follow a misaligned one is undefined.
+/// Programs that Verilator builds in seconds, without packed structs: Csmith follows pointers to their
+/// misaligned members, which is undefined.
 const SHAPE: &str = "--no-argc --no-packed-struct --max-funcs 3 --max-block-depth 3 --max-array-dim 2 --max-array-len-per-dim 5";
 
 /// Takes the place of Csmith's own header, whose checksum needs a C library.

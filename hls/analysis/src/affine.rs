@@ -73,6 +73,10 @@ impl Affine {
         Self { constant: 0, terms: terms.map(|(term, coefficient)| (term.clone(), coefficient)).collect() }
     }
 
+    pub fn without_constant(&self) -> Self {
+        self.select(|_| true)
+    }
+
     /// `(q, r)` such that the form is `q * atom + r`, and `r` does not hold the atom.
     pub fn divide_by_atom(&self, atom: Value) -> (Self, Self) {
         let quotient = Self::from_terms(self.all_terms().filter_map(|(mut term, coefficient)| {

@@ -73,9 +73,9 @@ impl<'k> Analysis<'k> {
     /// Those among the operations inside one loop, whichever loop carries them.
     pub fn dependences_within(&self, body: Option<LoopId>) -> Vec<Dependence> {
         let mut effects = Vec::new();
-        self.kernel.walk_within(body, &mut |stmt, around| match stmt {
+        self.kernel.walk_within(body, &mut |stmt, _| match stmt {
             Stmt::Op(value) if self.kernel.ops[value].kind.takes_enable() => {
-                effects.push(self.effect(value, around));
+                effects.push(self.effect(value));
             }
             _ => {}
         });
@@ -99,8 +99,7 @@ impl<'k> Analysis<'k> {
     /// Whether `to` may be in a later, or an earlier, iteration of `inner` than `from` is, where
     /// `inner` is inside the carrier and around both.
     pub fn may_run(&self, dependence: &Dependence, direction: Direction, inner: LoopId) -> bool {
-        let [from, to] =
-            [dependence.from, dependence.to].map(|value| self.effect(value, self.nesting.of_value[value]));
+        let [from, to] = [dependence.from, dependence.to].map(|value| self.effect(value));
         let level = from.path.iter().position(|&id| Some(id) == dependence.carrier);
         let tie = self.tie(&from, &to, from.common_loops(&to));
         level.is_some()
@@ -121,16 +120,20 @@ impl<'k> Analysis<'k> {
         (times.as_constant() == Some(1)).then_some(offset)
     }
 
-    fn effect(&self, value: Value, around: Option<LoopId>) -> Effect<'k> {
-        let op = &self.kernel.ops[value];
-        let path = self.nesting.path(around);
-        let conditions = path.iter().map(|&id| self.kernel.loops[id].guard).chain([op.args[0]]);
-        let literals = conditions
-            .filter(|&condition| {
-                self.kernel.width(condition) == 1 && self.kernel.constant(condition).is_none()
-            })
+    /// The one-bit values whose levels are known whenever an effect happens.
+    pub fn literals_at(&self, effect: Value) -> Vec<Literal> {
+        let (kernel, path) = (self.kernel, self.nesting.path(self.nesting.of_value[effect]));
+        let conditions = path.iter().map(|&id| kernel.loops[id].guard).chain([kernel.ops[effect].args[0]]);
+        conditions
+            .filter(|&condition| kernel.width(condition) == 1 && kernel.constant(condition).is_none())
             .flat_map(|condition| self.implied(condition, true))
-            .collect();
+            .collect()
+    }
+
+    fn effect(&self, value: Value) -> Effect<'k> {
+        let op = &self.kernel.ops[value];
+        let path = self.nesting.path(self.nesting.of_value[value]);
+        let literals = self.literals_at(value);
         let known = self.offset(value);
         let from_base = known.is_some();
         let offset =

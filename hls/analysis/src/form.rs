@@ -9,7 +9,7 @@ use crate::{Affine, Analysis, Range};
 const MOST_TERMS: usize = 16;
 const MOST_FACTORS: usize = 4;
 /// The bits that tell apart the bytes of a buffer, with one to spare for a difference's sign.
-const OFFSET_BITS: u32 = 32;
+pub const OFFSET_BITS: u32 = 32;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Form {

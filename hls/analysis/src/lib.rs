@@ -22,6 +22,7 @@ use weir_ir::{Access, Exit, Kernel, LoopId, Nesting, OpKind, Place, SecondaryMap
 pub use affine::{Affine, Term};
 pub use dependence::{Dependence, Direction, may_alias};
 use form::Form;
+pub use form::OFFSET_BITS;
 pub use range::Range;
 
 pub struct Analysis<'k> {
@@ -184,6 +185,11 @@ impl<'k> Analysis<'k> {
         let op = &self.kernel.ops[access];
         let promised = op.kind.access().map_or(1, |access| access.align);
         promised.max(1 << self.low_zeros[op.args[1]].min(30))
+    }
+
+    /// Whether an access is a power of two of bytes, and aligned to its size.
+    pub fn is_natural_word(&self, access: Value) -> bool {
+        self.bytes(access).is_power_of_two() && self.bytes(access) <= self.alignment(access).into()
     }
 
     /// The size of a load or store.

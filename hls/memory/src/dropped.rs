@@ -61,6 +61,8 @@ impl Mapped {
 mod tests {
     use weir_boards::Target;
 
+    use crate::Mapped;
+
     /// Only the store orders the two loops that read.
     const READ_WRITE_READ: &str = r#"
 file "k.cl"
@@ -105,13 +107,16 @@ kernel "k" @1:1 {
   }
 }"#;
 
+    fn map_free_of_conflicts(text: &str) -> Mapped {
+        let (program, target) = (weir_ir::parse("k.ir", text).unwrap(), Target::named("a10gx").unwrap());
+        let mapped = crate::map(&program.kernels[0], &program.files, &target).unwrap();
+        assert!(mapped.reports_of(&mapped.kernel)[0].conflict_free);
+        mapped
+    }
+
     #[test]
     fn a_dead_store_orders_nothing() {
-        let program = weir_ir::parse("k.ir", READ_WRITE_READ).unwrap();
-        let mapped =
-            crate::map(&program.kernels[0], &program.files, &Target::named("a10gx").unwrap()).unwrap();
-        assert!(mapped.reports_of(&mapped.kernel)[0].conflict_free);
-
+        let mapped = map_free_of_conflicts(READ_WRITE_READ);
         let (old, mut built) = (&mapped.kernel, mapped.kernel.clone());
         built.body.retain(|stmt| stmt.op().is_none_or(|value| old.memory_of(value).is_none()));
         let report = &mapped.reports_of(&built)[0];
@@ -121,11 +126,7 @@ kernel "k" @1:1 {
 
     #[test]
     fn a_dead_loop_leaves_no_time_for_turns() {
-        let program = weir_ir::parse("k.ir", AROUND_A_LOOP).unwrap();
-        let mapped =
-            crate::map(&program.kernels[0], &program.files, &Target::named("a10gx").unwrap()).unwrap();
-        assert!(mapped.reports_of(&mapped.kernel)[0].conflict_free);
-
+        let mapped = map_free_of_conflicts(AROUND_A_LOOP);
         let mut built = mapped.kernel.clone();
         built.loops.values_mut().for_each(|it| it.body.retain(|stmt| stmt.op().is_some()));
         assert!(!mapped.reports_of(&built)[0].conflict_free);

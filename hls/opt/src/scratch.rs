@@ -53,10 +53,7 @@ struct Load<'a> {
 
 impl<'a> Load<'a> {
     fn new(analysis: &'a Analysis<'a>, value: Value) -> Self {
-        let (kernel, path) = (analysis.kernel, path(analysis, value));
-        let conditions = path.iter().map(|&id| kernel.loops[id].guard).chain([kernel.ops[value].args[0]]);
-        let literals = conditions.flat_map(|condition| analysis.implied(condition, true)).collect();
-        Self { analysis, value, path, literals }
+        Self { analysis, value, path: path(analysis, value), literals: analysis.literals_at(value) }
     }
 
     fn implies(&self, condition: Value) -> bool {
@@ -71,7 +68,7 @@ impl<'a> Load<'a> {
         let mut neighbours: HashMap<_, Vec<_>> = HashMap::new();
         for &store in earlier.iter().filter(is_sure) {
             let address = analysis.address(store);
-            let key = (analysis.nesting.of_value[store], address.select(|_| true));
+            let key = (analysis.nesting.of_value[store], address.without_constant());
             neighbours.entry(key).or_default().push((address.constant, i128::from(analysis.bytes(store))));
         }
         neighbours.into_iter().any(|((body, base), mut parts)| {

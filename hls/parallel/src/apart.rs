@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use weir_analysis::{Affine, Stride};
+use weir_analysis::{Affine, OFFSET_BITS, Stride};
 use weir_ir::{Binary, Builder, Compare, Exit, Kernel, LoopId, Place, Sign, Value};
 
 use crate::emit::{self, Emit};
@@ -13,8 +13,6 @@ use crate::{promise, version};
 /// A shorter run takes longer to reach memory than to pass through the cache that the loop as written has.
 const SHORTEST_RUN: u64 = 48;
 const MOST_TESTS: usize = 16;
-/// Addresses are known to so many bits. What lies apart in those does in all.
-const ADDRESS_BITS: u32 = 32;
 /// It holds any count times any stride.
 const LENGTH_BITS: u32 = 97;
 
@@ -116,10 +114,10 @@ impl Candidate {
         for (form, stream) in &self.streams {
             let first =
                 form.substitute(nest.kernel.loops[self.id].counter, &Affine::default()) + stream.start;
-            let mut lowest = emit::evaluate(b, &nest.analysis, &first, ADDRESS_BITS);
+            let mut lowest = emit::evaluate(b, &nest.analysis, &first, OFFSET_BITS);
             let walked = b.scaled(steps, stream.stride.abs());
             if stream.stride < 0 {
-                let walked = b.extract(walked, 0, ADDRESS_BITS);
+                let walked = b.extract(walked, 0, OFFSET_BITS);
                 lowest = b.binary(Binary::Sub, lowest, walked);
             }
             extents.insert(form, (lowest, b.plus(walked, stream.end - stream.start)));
@@ -145,9 +143,9 @@ impl Stream {
             return None;
         };
         let (address, stride) = (analysis.address(access), i32::try_from(stride).ok()?.into());
-        (analysis.address_bits(access) >= ADDRESS_BITS).then_some(())?;
+        (analysis.address_bits(access) >= OFFSET_BITS).then_some(())?;
         let start = i128::from(address.constant as i32);
-        let (key, end) = (address.select(|_| true), start + i128::from(analysis.bytes(access)));
+        let (key, end) = (address.without_constant(), start + i128::from(analysis.bytes(access)));
         let stream = streams.entry(key.clone()).or_insert(Self { stride, start, end });
         (stream.start, stream.end) = (stream.start.min(start), stream.end.max(end));
         Some(key)

@@ -2,10 +2,9 @@
 //! do, and as `m` does in `if (keep) out[m++] = x`. All lanes then have their data in one window,
 //! which starts at the first lane's address.
 
-use weir_analysis::{Affine, Range};
+use weir_analysis::{Affine, OFFSET_BITS, Range};
 use weir_ir::{Binary, Compare, LoopId, OpKind, Sign, Value};
 
-use crate::emit::OFFSET_BITS;
 use crate::nest::{Depths, Nest};
 
 const DEEPEST: u32 = 8;

@@ -7,8 +7,6 @@ use weir_ir::{
     Access, Binary, Builder, Carried, Compare, Exit, Kernel, Loop, LoopId, OpKind, Place, Sign, Stmt, Value,
 };
 
-/// Enough for any offset within a buffer, with its sign.
-pub const OFFSET_BITS: u32 = 32;
 const POINTER_BITS: u32 = 64;
 
 pub trait Emit {
@@ -21,7 +19,7 @@ pub trait Emit {
     /// Unsigned, rounding up.
     fn divide_up(&mut self, value: Value, divisor: u32) -> Value;
     fn greater(&mut self, sign: Sign, a: Value, b: Value) -> Value;
-    /// The address at an offset of [`OFFSET_BITS`] into a memory or an argument's buffer.
+    /// The address at an offset of [`weir_analysis::OFFSET_BITS`] into a memory or an argument's buffer.
     fn address(&mut self, place: &Place, offset: Value) -> Value;
     fn load(&mut self, access: Access, enable: Value, address: Value, width: u32) -> Value;
     fn store(&mut self, access: Access, enable: Value, address: Value, data: Value) -> Value;

@@ -41,7 +41,7 @@ pub fn recast(before: &Kernel, after: &Kernel) -> Vec<Note> {
                     "an atomic or volatile access is a plain one, with the work-items kept in order"
                 }
                 Access { place: Place::Global(params), .. } if params.len() > 1 => {
-                    "built twice, for each way round of the swapped buffers"
+                    "built once for each buffer that its pointer may name"
                 }
                 _ => return None,
             };

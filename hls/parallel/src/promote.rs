@@ -1,10 +1,10 @@
 //! Keeps in a register what a loop reads or updates at one address, and drops the traffic between
 //! accesses of one address that follow each other.
 
-use weir_analysis::Dependence;
+use weir_analysis::{Dependence, OFFSET_BITS};
 use weir_ir::{Access, Builder, Carried, Kernel, LoopId, Order, Stmt, Value};
 
-use crate::emit::{self, Emit, OFFSET_BITS};
+use crate::emit::{self, Emit};
 use crate::nest::Nest;
 
 /// Each round moves an access out of one loop.

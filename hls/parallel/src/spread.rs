@@ -3,12 +3,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use weir_analysis::Analysis;
+use weir_analysis::{Analysis, OFFSET_BITS};
 use weir_ir::{
     Access, Binary, Kernel, LoopId, MemoryAttributes, MemoryId, OpKind, Order, Place, Stmt, Value,
 };
 
-use crate::emit::{self, Emit, OFFSET_BITS};
+use crate::emit::{self, Emit};
 use crate::nest::{Nest, operands};
 use crate::reduction::Operator;
 

@@ -88,10 +88,8 @@ impl Lowering<'_> {
     /// `closed` holds all effects, unless the kernel may be waiting to hear from another.
     fn is_cacheable(&self, value: Value, closed: &[Value]) -> bool {
         let (analysis, op) = (&self.input.analysis, &self.kernel.ops[value]);
-        let bytes = analysis.bytes(value) as u32;
-        let is_one_word =
-            bytes.is_power_of_two() && bytes <= SharedCache::WORD_BYTES.min(analysis.alignment(value));
-        is_one_word
+        analysis.is_natural_word(value)
+            && analysis.bytes(value) <= SharedCache::WORD_BYTES.into()
             && (op.kind.access().is_some_and(|access| access.order != Order::Volatile)
                 || self.input.mapped.kernel.is_closed_atomic(&analysis.nesting, closed, value))
     }

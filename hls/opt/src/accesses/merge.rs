@@ -92,7 +92,7 @@ fn rereads_few_words(analysis: &Analysis, id: LoopId, place: &Place) -> bool {
     };
     users.len() <= MOST_CACHED
         && effects.len() <= MOST_EFFECTS
-        && users.iter().all(|&it| analysis.bytes(it) <= analysis.alignment(it).into())
+        && users.iter().all(|&it| analysis.is_natural_word(it))
         && analysis.dependences_within(Some(id)).iter().any(is_reread)
 }
 

@@ -3,9 +3,10 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use weir_analysis::{Analysis, Dependence};
+use weir_analysis::Analysis;
 use weir_ir::{Access, Binary, Builder, Compare, Exit, Kernel, LoopId, OpKind, Order, Place, Sign, Value};
 
+use super::MOST_EFFECTS;
 use super::site::{common_lane, lanes};
 use crate::build::{bits_for, effects_within};
 use crate::rewrite_bodies;
@@ -21,11 +22,8 @@ pub(crate) fn serialise_stores(old: &Kernel) -> Option<Kernel> {
     let sets: Vec<_> = old.loops_inside(None).into_iter().flat_map(|id| store_sets(old, id)).collect();
     sets.first()?;
     let analysis = Analysis::new(old);
-    let dependences = analysis.dependences();
     let mut turns_of = HashMap::new();
-    for (id, stores) in
-        sets.iter().filter(|(id, stores)| only_wait_for_each_other(&analysis, &dependences, *id, stores))
-    {
+    for (id, stores) in sets.iter().filter(|(id, stores)| only_wait_for_each_other(&analysis, *id, stores)) {
         let turns = turns(&analysis, stores);
         if turns.len() == 1 || old.loops[*id].pragmas.ii.is_none() {
             turns_of.extend(stores.iter().map(|&store| (store, Vec::new())));
@@ -44,7 +42,8 @@ pub(crate) fn serialise_stores(old: &Kernel) -> Option<Kernel> {
 /// For each buffer that a loop touches only by a few plain stores in its own body, those stores.
 fn store_sets(kernel: &Kernel, id: LoopId) -> Vec<(LoopId, Vec<Value>)> {
     let mut users: BTreeMap<u32, Vec<Value>> = BTreeMap::new();
-    for effect in effects_within(kernel, Some(id)) {
+    let effects = effects_within(kernel, Some(id));
+    for &effect in effects.iter().filter(|_| effects.len() <= MOST_EFFECTS) {
         if let Some(Access { place: Place::Global(params), .. }) = kernel.ops[effect].kind.access() {
             params.iter().for_each(|&param| users.entry(param).or_default().push(effect));
         }
@@ -58,14 +57,9 @@ fn store_sets(kernel: &Kernel, id: LoopId) -> Vec<(LoopId, Vec<Value>)> {
     users.into_values().map(|stores| (id, stores)).collect()
 }
 
-fn only_wait_for_each_other(analysis: &Analysis, all: &[Dependence], id: LoopId, stores: &[Value]) -> bool {
-    let is_inside = |value: Value| analysis.is_within(analysis.nesting.of_value[value], id);
-    let mut near = all.iter().filter(|it| {
-        it.carrier.is_none_or(|carrier| carrier == id)
-            && is_inside(it.from)
-            && is_inside(it.to)
-            && it.from != it.to
-    });
+fn only_wait_for_each_other(analysis: &Analysis, id: LoopId, stores: &[Value]) -> bool {
+    let all = analysis.dependences_within(Some(id));
+    let mut near = all.iter().filter(|it| it.carrier.is_none_or(|carrier| carrier == id) && it.from != it.to);
     near.clone().all(|it| stores.contains(&it.from) == stores.contains(&it.to))
         && near.any(|it| stores.contains(&it.from) && (1..=FARTHEST).contains(&it.distance))
 }

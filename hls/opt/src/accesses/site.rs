@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use weir_analysis::{Affine, Analysis, may_alias};
+use weir_analysis::{Affine, Analysis, OFFSET_BITS, may_alias};
 use weir_ir::{Builder, Kernel, Order, Place, Value};
 
 pub(crate) fn overlap(kernel: &Kernel, a: &Place, b: &Place) -> bool {
@@ -72,8 +72,8 @@ impl<'a> Sites<'a> {
         let offset = analysis.offset(value);
         let form = offset.as_ref().unwrap_or(analysis.address(value));
         let (base, start) = match analysis.address_bits(value) {
-            ..32 => (Err(kernel.ops[value].args[1]), 0),
-            _ => (Ok(form.select(|_| true)), i128::from(form.constant as i32)),
+            ..OFFSET_BITS => (Err(kernel.ops[value].args[1]), 0),
+            _ => (Ok(form.without_constant()), i128::from(form.constant as i32)),
         };
         let next = self.bases.len();
         let base = *self.bases.entry((base, offset.is_some())).or_insert(next);

@@ -18,7 +18,7 @@ pub(super) fn reduce(old: &Kernel, global_address_bits: u32) -> Option<Kernel> {
     let mut sharers = HashMap::<Affine, u32>::new();
     let address = |access| address_form(&analysis, access, global_address_bits);
     for form in effects_within(old, None).into_iter().filter_map(address) {
-        *sharers.entry(form.select(|_| true)).or_default() += 1;
+        *sharers.entry(form.without_constant()).or_default() += 1;
     }
     let mut sums = Sums { analysis: &analysis, running: BTreeMap::new() };
     let mut kernel = old.clone();
@@ -28,7 +28,7 @@ pub(super) fn reduce(old: &Kernel, global_address_bits: u32) -> Option<Kernel> {
             let (op, product) = (&old.ops[value], analysis.affine(value));
             if let Some(form) = address(value) {
                 // Neighbours share all but the constant. One access alone has it added outside the loop.
-                let last = if sharers[&form.select(|_| true)] > 1 { form.constant } else { 0 };
+                let last = if sharers[&form.without_constant()] > 1 { form.constant } else { 0 };
                 let shared = sums.build(b, &(form.clone() + -last), global_address_bits);
                 let whole = b.with_number(Binary::Add, shared, last);
                 b.kernel.ops[value].args[1] =

@@ -87,7 +87,7 @@ impl Tile {
         }
         let is_global = |&access: &Value| nest.kernel.memory_of(access).is_none();
         let accesses: Vec<Value> = nest.accesses(scope).into_iter().filter(is_global).collect();
-        let moving = |access| nest.analysis.address(access).select(|_| true);
+        let moving = |access| nest.analysis.address(access).without_constant();
         let mut groups = BTreeSet::new();
         for &seed in &accesses {
             let array =

@@ -4,14 +4,14 @@
 
 use std::collections::BTreeSet;
 
-use weir_analysis::Affine;
+use weir_analysis::{Affine, OFFSET_BITS};
 use weir_ir::{
     Access, Binary, Builder, Compare, Exit, Ivdep, Kernel, LoopId, Memory, MemoryAttributes, MemoryId,
     NoWrap, OpKind, Order, Place, Sign, Space, Stmt, Value,
 };
 
 use super::{Room, Tile, block_length, block_start};
-use crate::emit::{self, Emit, OFFSET_BITS};
+use crate::emit::{self, Emit};
 use crate::nest::{Nest, Widths};
 use crate::{promise, spread};
 

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use weir_analysis::Affine;
+use weir_analysis::{Affine, OFFSET_BITS};
 use weir_ir::{Access, Binary, Builder, Compare, OpKind, Order, Sign, Unary, Value};
 
 use super::{Lane, Widener, project};
 use crate::bundle::{Bundle, Shape};
 use crate::creep::Creep;
-use crate::emit::{self, Emit, OFFSET_BITS};
+use crate::emit::{self, Emit};
 use crate::nest::{Depths, Lanes};
 
 /// The wide accesses of one stretch. Each is known by its bundle's index and its first lane.
