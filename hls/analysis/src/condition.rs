@@ -2,6 +2,7 @@
 
 use weir_ir::{Binary, Compare, Exit, LoopId, OpKind, Sign, Value};
 
+use crate::range::WIDEST;
 use crate::{Affine, Analysis, Range};
 
 const MOST_LITERALS: usize = 96;
@@ -106,6 +107,9 @@ impl Analysis<'_> {
                 let between = Range { min: self.range(a, sign).min, max: self.range(b, sign).max };
                 range.read_as(width, sign).intersect(between)
             }
+            Some((Compare::NotEqual, a, b)) if value == a && self.ranges[b] == Range::only(range.min) => {
+                range.intersect(Range { min: range.min + 1, ..range })
+            }
             _ => range,
         }
     }
@@ -125,6 +129,9 @@ impl Analysis<'_> {
             }
             let form = &self.forms[count];
             facts.extend(form.affine.atoms().flat_map(|atom| self.bounds_of_extreme(atom)).flatten());
+            let quotients: Vec<_> =
+                form.affine.atoms().flat_map(|atom| self.bounds_of_quotient(atom, &facts)).collect();
+            facts.extend(quotients.into_iter().flatten());
             let range = self.bounded(&form.affine, form.range, &facts);
             if let Some(shift) = range.shift_into(width, Sign::Unsigned) {
                 let exact = form.affine.clone() + shift;
@@ -132,7 +139,7 @@ impl Analysis<'_> {
                 facts.push(&exact - &Affine::atom(entered.counter) + -1);
                 self.counts[id] = Some(exact);
             }
-            if width <= crate::range::WIDEST {
+            if width <= WIDEST {
                 self.ranges[entered.counter] = Range::up_to((most - 1).max(0));
             }
         }
@@ -155,6 +162,27 @@ impl Analysis<'_> {
                 .filter_map(|side| Some(&(self.exact(side, sign)? - chosen) * direction))
                 .collect(),
         )
+    }
+
+    /// For an atom that is a quotient by a constant, the distance of the remainder from either end.
+    fn bounds_of_quotient(&self, atom: Value, facts: &[Affine]) -> Option<[Affine; 2]> {
+        let op = &self.kernel.ops[atom];
+        let OpKind::Binary(kind @ (Binary::Divide(sign) | Binary::ShiftRight(sign))) = op.kind else {
+            return None;
+        };
+        let divisor = match (kind, self.range(op.args[1], sign).constant()?) {
+            (Binary::Divide(_), by @ 1..) => by,
+            (Binary::ShiftRight(_), by @ 0..) if by < op.width.min(WIDEST).into() => 1 << by,
+            _ => return None,
+        };
+        let (form, quotient) = (&self.forms[op.args[0]], self.exact(atom, sign)?);
+        let range = self.bounded(&form.affine, form.range, facts);
+        let shift = range.shift_into(op.width, sign)?;
+        let remainder = &form.affine - &(quotient * divisor) + shift;
+        let rounds_down = kind == Binary::ShiftRight(sign)
+            || range.min + shift >= 0
+            || self.bounded(quotient, self.range_of(quotient), facts).min > 0;
+        Some([&remainder * -1 + (divisor - 1), remainder + if rounds_down { 0 } else { divisor - 1 }])
     }
 
     /// The side that a select takes when its result is not 0, and the condition for that.

@@ -15,6 +15,7 @@ mod range;
 #[cfg(test)]
 mod tests;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use weir_ir::{Access, Exit, Kernel, LoopId, Nesting, OpKind, Place, SecondaryMap, Sign, Stmt, Value};
@@ -43,6 +44,8 @@ pub struct Analysis<'k> {
     counts: SecondaryMap<LoopId, Option<Affine>>,
     /// The arguments whose buffers a store names.
     written: BTreeSet<u32>,
+    /// Bounds on the counters, from the accesses that move with them.
+    longest_runs: OnceCell<SecondaryMap<LoopId, Option<i128>>>,
 }
 
 /// The iterations of one run of a loop whose guard holds.
@@ -76,6 +79,7 @@ impl<'k> Analysis<'k> {
             facts: SecondaryMap::new(),
             counts: SecondaryMap::new(),
             written: BTreeSet::new(),
+            longest_runs: OnceCell::new(),
         };
         kernel.walk(|stmt, around| match stmt {
             Stmt::Op(value) => analysis.define(value, around),

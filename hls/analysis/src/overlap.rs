@@ -1,13 +1,14 @@
 //! Decides whether two accesses can touch a byte in common, and how few iterations apart.
 
 use indexmap::IndexSet;
-use weir_ir::{EntityRef, Exit, LoopId, Value};
+use weir_ir::{EntityRef, Exit, LoopId, OpKind, Order, SecondaryMap, Value};
 
 use crate::inequalities::Inequalities;
-use crate::{Affine, Analysis, Direction, Range, Term};
+use crate::{Affine, Analysis, Direction, OFFSET_BITS, Range, Stride, Term};
 
 /// The variable that counts the iterations from one access to the other.
 const DISTANCE: usize = 0;
+const LARGEST_BUFFER: i128 = 1 << (OFFSET_BITS - 1);
 
 /// Everything that the answer depends on, so that unrolled copies share it.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -43,7 +44,32 @@ impl Analysis<'_> {
     }
 
     fn term_range(&self, term: &Term) -> Range {
-        term.iter().fold(Range::only(1), |product, &atom| product * self.ranges[self.original(atom)])
+        let range = |atom: Value| {
+            let longest = self.counted_loop(atom).and_then(|id| self.longest_runs()[id]);
+            longest.map_or(self.ranges[atom], |most| self.ranges[atom].intersect(Range::up_to(most)))
+        };
+        term.iter().fold(Range::only(1), |product, &atom| product * range(self.original(atom)))
+    }
+
+    /// An access that each iteration makes a step further on leaves any buffer after so many.
+    fn longest_runs(&self) -> &SecondaryMap<LoopId, Option<i128>> {
+        let has_sure_lane = |enable: Value| match &self.kernel.ops[enable] {
+            lanes if lanes.kind == OpKind::Concat => self.kernel.is_true(lanes.args[0]),
+            _ => self.kernel.is_true(enable),
+        };
+        let steps = |access: Value, id: LoopId| {
+            let op = &self.kernel.ops[access];
+            let is_sure = op.kind.access()?.order != Order::Speculative && has_sure_lane(op.args[0]);
+            let Stride::Constant(bytes) = self.stride(access, id) else { return None };
+            (is_sure && self.address_bits(access) >= OFFSET_BITS).then_some(())?;
+            Some(LARGEST_BUFFER.checked_div(i128::from(bytes as i32).abs())? + 1)
+        };
+        self.longest_runs.get_or_init(|| {
+            let longest = |id| (id, self.kernel.own_ops(id).filter_map(|access| steps(access, id)).min());
+            let mut runs = SecondaryMap::new();
+            self.kernel.loops_inside(None).into_iter().map(longest).for_each(|(id, most)| runs[id] = most);
+            runs
+        })
     }
 
     /// A bound on the least distance: 0 without a carrier, and `None` if they never overlap.
@@ -153,13 +179,18 @@ impl System<'_> {
             let (term, coefficient) = rows.terms().next()?;
             let padding =
                 affine.terms().find(|(other, _)| *other == term).map_or(0, |(_, c)| c / coefficient);
-            [0, padding].into_iter().find_map(|padding| {
+            // A column that counts from the far end, as in `i * n + (n - 1 - j)`, holds a pitch too.
+            let reversed = (rows.constant != 0).then(|| rows.clone() + -rows.constant.signum());
+            let paddings = std::iter::once(0).chain((padding != 0).then_some(padding));
+            let mut ways = paddings
+                .flat_map(|padding| std::iter::once(&rows).chain(&reversed).map(move |rows| (rows, padding)));
+            ways.find_map(|(rows, padding)| {
                 let pitch = &Affine::atom(size) * scale + padding;
-                let columns = affine - &(&rows * &pitch);
-                let separate = !self.allows(&pitch * -1 + -1)
+                let columns = affine - &(rows * &pitch);
+                let separate = columns.terms().all(|(term, _)| term.len() == 1 || !term.contains(&size))
+                    && !self.allows(&pitch * -1 + -1)
                     && !self.allows(&(&columns + &pitch) * -1 + window.max)
-                    && !self.allows(&columns - &pitch + -window.min)
-                    && columns.terms().all(|(term, _)| term.len() == 1 || !term.contains(&size));
+                    && !self.allows(&columns - &pitch + -window.min);
                 separate.then(|| [(rows.clone(), Range::only(0)), (columns, window)])
             })
         })

@@ -7,7 +7,7 @@ use weir_ir::{Binary, Compare, Kernel, OpKind, Sign, Stmt, Value};
 use crate::build::changed;
 use crate::rewrite_bodies;
 
-pub(crate) fn decide(old: &Kernel) -> Option<Kernel> {
+pub fn decide(old: &Kernel) -> Option<Kernel> {
     let analysis = Analysis::new(old);
     let mut kernel = old.clone();
     rewrite_bodies(&mut kernel, |b, stmt| {

@@ -48,8 +48,10 @@ fn round(old: &Kernel) -> Option<Kernel> {
             return b.body.push(stmt);
         }
         let is_ready = |induction: &&Induction| {
-            let outer = analysis.nesting.path(analysis.level(induction.carried.init));
-            !outer.iter().any(|id| moving.contains(id))
+            let count = if let Exit::Count(count) = old.loops[id].exit { Some(count) } else { None };
+            let bounds = count.into_iter().chain([induction.carried.init]);
+            let mut outer = bounds.flat_map(|bound| analysis.nesting.path(analysis.level(bound)));
+            !outer.any(|id| moving.contains(&id))
         };
         let ready: Vec<_> = inductions.iter().filter(is_ready).collect();
         changed |= !ready.is_empty();
@@ -148,13 +150,15 @@ fn put_on_counter(b: &mut Builder, analysis: &Analysis, id: LoopId, inductions: 
     b.kernel.loops[id].body.splice(..0, prologue);
     b.body.push(Stmt::Loop(id));
     for induction in inductions {
-        let Carried { current, init, result, .. } = induction.carried;
+        let Carried { current, result, .. } = induction.carried;
         let index = b.kernel.loops[id].carried.iter().position(|c| c.current == current).unwrap_or_default();
         match it.exit {
             Exit::Count(count) => {
                 b.kernel.loops[id].carried.remove(index);
-                let last = induction.at(b, analysis, count, NoWrap::default());
-                let last = b.select(it.guard, last, init);
+                // As a sum, so that an index which runs on through a nest is an induction of the outer loop too.
+                let none = b.number(0, b.width(count));
+                let trips = b.select(it.guard, count, none);
+                let last = induction.at(b, analysis, trips, NoWrap::default());
                 b.redefine(result, last);
             }
             Exit::While(_) => b.kernel.loops[id].carried[index].current = b.loop_value(b.width(current)),

@@ -28,6 +28,7 @@ mod work_items;
 
 pub use atomics::relax_atomics;
 pub use copy::{Copier, masked, rewrite_bodies, substitute};
+pub use decide::decide;
 pub use promises::withdraw_promises;
 pub use scalars::unroll_short_loops;
 use simplify::{Style, compacted, simplified};

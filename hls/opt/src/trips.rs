@@ -131,15 +131,23 @@ impl Test {
 
     /// Appends the number of iterations.
     pub fn count(&self, b: &mut Builder, analysis: &Analysis, id: LoopId, inductions: &[Induction]) -> Value {
+        let before = self.may_look_back.then(|| self.in_iteration(b, analysis, id, inductions, -1));
+        if let Some((_, total)) = before.filter(|_| self.repeats_guard(analysis, id)) {
+            return total;
+        }
         let one = b.number(1, COUNT_BITS);
         let (passes, repeats) = self.in_iteration(b, analysis, id, inductions, 0);
         let total = b.binary(Binary::Add, repeats, one);
         let count = b.select(passes, total, one);
-        if !self.may_look_back {
-            return count;
-        }
-        let (passes, total) = self.in_iteration(b, analysis, id, inductions, -1);
-        b.select(passes, total, count)
+        before.map_or(count, |(passes, total)| b.select(passes, total, count))
+    }
+
+    /// Even a sum that nothing uses would cost an equal one of the source its promise not to wrap.
+    fn repeats_guard(&self, analysis: &Analysis, id: LoopId) -> bool {
+        let it = &analysis.kernel.loops[id];
+        let first = |side: Value| it.carried.iter().find(|c| c.next == side).map_or(side, |c| c.init);
+        let test = (self.compare, first(self.low), first(self.high));
+        analysis.implied(it.guard, true).into_iter().any(|literal| analysis.comparison(literal) == Some(test))
     }
 
     /// Whether the test passes in that iteration, and if so how often it does from there on.
@@ -152,6 +160,9 @@ impl Test {
         iteration: i128,
     ) -> (Value, Value) {
         let mut copier = Copier::default();
+        if iteration == -1 {
+            copier.values.extend(inductions.iter().map(|it| (it.carried.next, it.carried.init)));
+        }
         let iteration = b.number(iteration, COUNT_BITS);
         copier.set(analysis.kernel.loops[id].counter, iteration);
         for induction in inductions {
