@@ -62,7 +62,7 @@ pub fn generate(seed: u64) -> Case {
         return memories::generate(seed);
     }
     let mut rng = ChaCha8Rng::seed_from_u64(seed);
-    let features = Features::draw(&mut rng);
+    let features = Features::draw(seed, &mut rng);
     Generator {
         rng,
         features,
@@ -112,6 +112,9 @@ struct Features {
     atomics: bool,
     pragmas: bool,
     attributes: bool,
+    /// Regular nests count down, in steps, or over half of their range.
+    other_counting: bool,
+    unsigned_indices: bool,
     expression_depth: u32,
     block_length: u32,
     /// How often one statement may run in a launch.
@@ -119,7 +122,7 @@ struct Features {
 }
 
 impl Features {
-    fn draw(rng: &mut ChaCha8Rng) -> Self {
+    fn draw(seed: u64, rng: &mut ChaCha8Rng) -> Self {
         let all = [UINT, UINT, INT, INT, FLOAT, FLOAT, UCHAR, UCHAR.signed(), USHORT, USHORT.signed()];
         let rare = [ULONG, ULONG.signed(), DOUBLE];
         let types = (0..rng.random_range(1..=3))
@@ -146,6 +149,8 @@ impl Features {
             atomics: on(0.4),
             pragmas: on(1.0),
             attributes: on(1.0),
+            other_counting: seed % 5 < 2,
+            unsigned_indices: seed.is_multiple_of(5),
             expression_depth: rng.random_range(1..=2),
             block_length: rng.random_range(1..=3),
             max_runs: if rng.random_bool(0.2) { 12_000 } else { 2500 },

@@ -41,13 +41,33 @@ impl Generator {
             (0..3, _) => ("1".into(), format!("{} - 1", end.text)),
             (3, Some(outer)) => (outer.value.text, end.text.clone()),
             (4, Some(outer)) => ("0".into(), format!("min({} + 1, {})", outer.value.text, end.text)),
+            (5, _) if self.features.other_counting => ("0".into(), format!("{} / 2", end.text)),
+            (6, _) if self.features.other_counting => (format!("{} / 2", end.text), end.text.clone()),
             _ => ("0".into(), end.text.clone()),
         };
+        let head = self.regular_head(&i, &start, &stop);
         let inside = self.with_counter(&i, &end, |this| {
             let before = if depth > 1 && this.chance(0.15) { optional(this.cell()) } else { String::new() };
             before + &this.regular_loops(depth - 1, body)
         });
-        format!("for (int {i} = {start}; {i} < {stop}; {i}++) {{\n{inside}}}\n")
+        format!("{head}{inside}}}\n")
+    }
+
+    /// Opens a loop whose counter lies from `start` to below `stop`.
+    fn regular_head(&mut self, i: &str, start: &str, stop: &str) -> String {
+        if !self.features.other_counting {
+            return format!("for (int {i} = {start}; {i} < {stop}; {i}++) {{\n");
+        }
+        let step = self.pick(&[1, 1, 1, 1, 2, 3]);
+        match self.between(0, 11) {
+            0..3 => format!("for (int {i} = {stop} - 1; {i} >= {start}; {i} -= {step}) {{\n"),
+            3..9 if self.features.unsigned_indices => {
+                let ty = self.pick(&["uint", "uint", "size_t"]);
+                let head = format!("for ({ty} {i}_ = {start}; {i}_ < {stop}; {i}_ += {step})");
+                format!("if ({stop} >= 0) {head} {{\nint {i} = {i}_;\n")
+            }
+            _ => format!("for (int {i} = {start}; {i} < {stop}; {i} += {step}) {{\n"),
+        }
     }
 
     /// A loop that moves a cursor on under a condition, and stores or loads there.
@@ -135,6 +155,14 @@ impl Generator {
         let mut index = Bounded::constant(0);
         for (at, Counter { value, extent }) in counters.iter().enumerate() {
             let offset = Bounded::constant(offsets.get(at).copied().unwrap_or(0));
+            let mut value = value.clone();
+            // From the far end. A convolution's counter has gone past that.
+            if self.features.other_counting && value.high < extent.high && self.chance(0.12) {
+                value.text = format!("({} - 1 - ({}))", extent.text, value.text);
+            }
+            if self.features.unsigned_indices {
+                value.text = format!("(uint)({})", value.text);
+            }
             let wider = index.times(extent).plus(&value.plus(&offset));
             index = if wider.high <= MAX_INDEX { wider } else { index };
         }
