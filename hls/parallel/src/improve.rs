@@ -10,12 +10,15 @@ use crate::model::{Estimate, Model, Plan, Prices};
 use crate::nest::{Nest, Widths};
 use crate::reorder::{self, Reordering};
 use crate::search::{Found, Limits, SECOND_WAY, search};
+use crate::small_sizes::with_small_sizes;
 use crate::steps::join_steps;
 use crate::tile::{self, Placed};
 use crate::{notes, promise, promote, spread, version, widen};
 
 /// A nest is left as written unless the model expects this much.
 const LEAST_SPEED_UP: f64 = 1.15;
+/// Larger sizes would get the slower way, so a test for small ones must gain more.
+const LEAST_SPEED_UP_IF_SMALL: f64 = 1.4;
 /// What each step of reordering must gain, in the units of a score.
 const PRICE_OF_STEP: f64 = 0.02;
 /// Efforts, in accesses analysed and in plans estimated, so that every machine decides alike.
@@ -49,6 +52,14 @@ pub struct Way<'a> {
 pub struct Variant {
     pub kernel: Kernel,
     pub steps: Vec<Reordering>,
+}
+
+struct Attempt {
+    variant: Variant,
+    found: Found,
+    limits: Limits,
+    /// What a launch tests, in words.
+    premises: Vec<String>,
 }
 
 struct Built {
@@ -96,20 +107,25 @@ impl Improver<'_> {
 
     /// The first way may rest on tests of sizes, and the second takes the launches that fail them.
     fn way(&mut self, mut kernel: Kernel, root: LoopId, room: Area, way: Way) -> Option<Built> {
-        let mut limits = self.limits(room, way.before);
         let slow = version::fork(&mut kernel, root);
-        let premised = way.is_first.then(|| version::with_premises(&kernel, root)).flatten();
-        let has_premises = premised.is_some();
-        if has_premises {
-            limits.area = limits.tested_area;
-        }
-        let best = self.choose(variants(premised.unwrap_or(kernel), root), root, &limits, way.is_first);
-        let (variant, found) =
-            best.filter(|(_, found)| found.estimate.cycles * LEAST_SPEED_UP < way.before.cycles)?;
+        let small = way.is_first.then(|| with_small_sizes(&kernel, root)).flatten();
+        let general = self.attempt(kernel, root, room, way, None);
+        let gains = |small: &Attempt| match general.as_ref().map(|it| &it.found) {
+            None => true,
+            Some(general) if general.plan.tiles.is_empty() => {
+                small.found.estimate.cycles * LEAST_SPEED_UP_IF_SMALL < general.estimate.cycles
+            }
+            // A tile asks for smaller sizes still.
+            Some(general) => small.found.score < general.score,
+        };
+        let small = small
+            .and_then(|(kernel, sizes)| self.attempt(kernel, root, room, way, Some(sizes)))
+            .filter(gains);
+        let Attempt { variant, found, limits, premises } = small.or(general)?;
 
         let nest = Nest::new(&variant.kernel, root);
         let model = Model::new(&nest, self.prices, way.is_first).with_tiles();
-        let outcome = notes::Outcome { steps: &variant.steps, found: &found, way, has_premises };
+        let outcome = notes::Outcome { steps: &variant.steps, found: &found, way, premises: &premises };
         self.notes.extend(notes::describe(&model, &limits, &outcome));
         let (mut built, mut area) = (build(&model, &found.plan, slow), found.estimate.area);
         if built.children(None).any(|id| id == slow) {
@@ -122,6 +138,28 @@ impl Improver<'_> {
         }
         version::release(&mut built, slow);
         Some(Built { kernel: built, area, cycles: found.estimate.cycles })
+    }
+
+    /// The best plan for a way, if it is worth building.
+    fn attempt(
+        &self,
+        kernel: Kernel,
+        root: LoopId,
+        room: Area,
+        way: Way,
+        sizes: Option<String>,
+    ) -> Option<Attempt> {
+        let mut limits = self.limits(room, way.before);
+        let premised = way.is_first.then(|| version::with_premises(&kernel, root)).flatten();
+        let rows = premised.is_some().then(|| "rows do not overlap and indices do not wrap".into());
+        let premises: Vec<_> = sizes.into_iter().chain(rows).collect();
+        if !premises.is_empty() {
+            limits.area = limits.tested_area;
+        }
+        let variants = variants(premised.unwrap_or(kernel), root);
+        let (variant, found) = self.choose(variants, root, &limits, way.is_first)?;
+        let is_worth_it = found.estimate.cycles * LEAST_SPEED_UP < way.before.cycles;
+        is_worth_it.then_some(Attempt { variant, found, limits, premises })
     }
 
     /// A short search in every order, then a long one in the best few.

@@ -22,6 +22,7 @@ mod reduction;
 mod reorder;
 mod scan;
 mod search;
+mod small_sizes;
 mod spread;
 mod steps;
 #[cfg(test)]

@@ -17,7 +17,7 @@ pub struct Outcome<'a> {
     pub steps: &'a [Reordering],
     pub found: &'a Found,
     pub way: Way<'a>,
-    pub has_premises: bool,
+    pub premises: &'a [String],
 }
 
 const AS_WRITTEN: &str = "built as written";
@@ -78,7 +78,7 @@ pub fn unchanged(model: &Model, limits: &Limits, estimate: &Estimate) -> Vec<Not
         steps: &[],
         found: &found,
         way: Way { before: estimate, apart: &BTreeSet::new(), is_first: true },
-        has_premises: false,
+        premises: &[],
     };
     describe(model, limits, &outcome)
 }
@@ -113,8 +113,8 @@ pub fn describe(model: &Model, limits: &Limits, outcome: &Outcome) -> Vec<Note> 
                 names.join(", ")
             ));
         }
-        if index == 1 && outcome.has_premises {
-            done.push("tests at launch that rows do not overlap and indices do not wrap".into());
+        if index == 1 && !outcome.premises.is_empty() {
+            done.push(format!("tests at launch that {}", outcome.premises.join(", and that ")));
         }
         let cost = (index == 1 && is_changed).then(|| {
             let speed_up = outcome.way.before.cycles / estimate.cycles;

@@ -183,9 +183,11 @@ fn relay(nest: &Nest, kernel: &mut Kernel, id: LoopId) -> bool {
             && nest.kernel.is_true(nest.kernel.ops[d.from].args[0])
             && (analysis.place(d.from), analysis.bytes(d.from))
                 == (analysis.place(d.to), analysis.bytes(d.to))
-            && stride.as_constant().is_some_and(|bytes| bytes.abs() >= analysis.bytes(d.to).into())
-            && !rest.atoms().any(|atom| analysis.varies_in(atom, id))
+            && !stride.atoms().chain(rest.atoms()).any(|atom| analysis.varies_in(atom, id))
             && stored == &loaded + &stride
+            // Down a column, a register would cost a wavefront around this loop its lanes.
+            && (stride.as_constant().is_some()
+                || nest.parent(id).is_some_and(|outer| nest.carried_by(outer).next().is_none()))
             && nest.inside(id).all(|other| other.to != d.to || other == *d)
     };
     let Some(&Dependence { from, to, .. }) = nest.carried_by(id).find(fits) else { return false };

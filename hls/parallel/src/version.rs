@@ -154,9 +154,6 @@ fn with_small_ids(kernel: &Kernel, root: LoopId) -> Option<Kernel> {
 /// Rows that do not overlap, as in `c[i * pitch + j]`, have no dependences between them. Nor have
 /// planes, as in `out[i]` and `out[size + i]`.
 fn with_rows_apart(nest: &Nest) -> Option<Kernel> {
-    let costly = |nest: &Nest| {
-        nest.dependences.iter().filter(|d| d.carrier.is_some() || gap(nest, d).is_some()).count()
-    };
     let is_carried = nest.dependences.iter().any(|d| d.carrier.is_some());
     let tiles = nest.loops.iter().filter(|_| is_carried).flat_map(|&id| Tile::candidates(nest, id));
     let rows = tiles.filter(|tile| !tile.blocked).flat_map(|tile| tile.spare_bytes(1));
@@ -168,6 +165,16 @@ fn with_rows_apart(nest: &Nest) -> Option<Kernel> {
     let kernel = is_tested.then(|| weir_opt::simplify(&kernel))?;
     (kernel.body.contains(&Stmt::Loop(nest.root)) && costly(&Nest::new(&kernel, nest.root)) < costly(nest))
         .then_some(kernel)
+}
+
+fn costly(nest: &Nest) -> usize {
+    nest.dependences.iter().filter(|d| d.carrier.is_some() || gap(nest, d).is_some()).count()
+}
+
+/// How many costly dependences no test of rows removes. `None` if the nest is gone.
+pub fn lasting_dependences(kernel: &Kernel, root: LoopId) -> Option<usize> {
+    let nest = kernel.body.contains(&Stmt::Loop(root)).then(|| Nest::new(kernel, root))?;
+    Some(with_rows_apart(&nest).map_or_else(|| costly(&nest), |apart| costly(&Nest::new(&apart, root))))
 }
 
 /// The bytes between a global store and an access that follows it in one iteration, where the launch's sizes set them.
