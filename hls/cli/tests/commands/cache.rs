@@ -10,6 +10,13 @@ use crate::{Desk, JOB};
 
 fn start(desk: &Desk, cache: &str, line: &str) -> Child {
     let mut command = desk.command(line);
+    // SAFETY: `signal` may be called after a fork. A shell's background jobs inherit an ignored SIGINT.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGINT, libc::SIG_DFL);
+            Ok(())
+        })
+    };
     command.env("WEIR_CACHE", desk.path(cache)).stdout(Stdio::null()).process_group(0).spawn().unwrap()
 }
 
