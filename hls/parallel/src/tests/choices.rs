@@ -255,7 +255,7 @@ fn a_filter_of_any_radius_shares_one_load() {
 #[test]
 fn a_loop_tests_whether_its_streams_overlap() {
     for step in [
-        "a[i] ^= a[i + m]",
+        "a[i + m] ^= a[i]",
         "a[m + i] = ~a[n - 1 - i]",
         "{ int t = a[2 * i]; a[2 * i] = a[m + n - i]; a[m + n - i] = t; }",
     ] {
@@ -265,6 +265,18 @@ fn a_loop_tests_whether_its_streams_overlap() {
             chosen.agrees(APART, sizes);
         }
     }
+}
+
+#[test]
+fn sizes_are_tested_to_be_small() {
+    let moved = choose("restrict", 25, "for (int i = 0; i < n; i++) a[i + 9] ^= a[i + 9 + m];");
+    moved.says("`m` is from 0 to 268435455");
+    [0, 1, 70, -1, -9].into_iter().for_each(|m: i32| moved.agrees(APART, [60, m as u32]));
+
+    let running = "uint at = 0; for (uint i = 0; i < m; i++) for (uint j = 0; j < n; j++) a[at++] += i;";
+    let running = choose("restrict", 25, running);
+    running.says("`n` is from 1 to 32767");
+    [[0, 3], [3, 0], [1, 1], [21, 7]].into_iter().for_each(|sizes| running.agrees(APART, sizes));
 }
 
 #[test]
@@ -280,7 +292,7 @@ fn swapped_buffers_get_a_body_each_way_round() {
         }
         c[0] = from[2];",
     );
-    chosen.says("each way round");
+    chosen.says("once for each buffer");
     for (buffers, sizes) in [(APART, [100, 3]), (APART, [9, 2]), (APART, [70, 0]), ([0, 0, 1], [100, 3])] {
         chosen.agrees(buffers, sizes);
     }
