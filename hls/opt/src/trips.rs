@@ -132,7 +132,7 @@ impl Test {
     /// Appends the number of iterations.
     pub fn count(&self, b: &mut Builder, analysis: &Analysis, id: LoopId, inductions: &[Induction]) -> Value {
         let before = self.may_look_back.then(|| self.in_iteration(b, analysis, id, inductions, -1));
-        if let Some((_, total)) = before.filter(|_| self.repeats_guard(analysis, id)) {
+        if let Some((_, total)) = before.filter(|_| self.repeats_guard(analysis, id, inductions)) {
             return total;
         }
         let one = b.number(1, COUNT_BITS);
@@ -143,10 +143,14 @@ impl Test {
     }
 
     /// Even a sum that nothing uses would cost an equal one of the source its promise not to wrap.
-    fn repeats_guard(&self, analysis: &Analysis, id: LoopId) -> bool {
+    fn repeats_guard(&self, analysis: &Analysis, id: LoopId, inductions: &[Induction]) -> bool {
         let it = &analysis.kernel.loops[id];
-        let first = |side: Value| it.carried.iter().find(|c| c.next == side).map_or(side, |c| c.init);
-        let test = (self.compare, first(self.low), first(self.high));
+        let first = |side: Value| match inductions.iter().find(|it| it.carried.next == side) {
+            Some(induction) => Some(induction.carried.init),
+            None => (!analysis.varies_in(side, id)).then_some(side),
+        };
+        let (Some(low), Some(high)) = (first(self.low), first(self.high)) else { return false };
+        let test = (self.compare, low, high);
         analysis.implied(it.guard, true).into_iter().any(|literal| analysis.comparison(literal) == Some(test))
     }
 

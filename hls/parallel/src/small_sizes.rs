@@ -3,10 +3,12 @@
 
 use std::collections::HashSet;
 
-use weir_ir::{Binary, Builder, Compare, Kernel, LoopId, OpKind, ParamKind, Sign, Stmt, Value};
+use weir_analysis::Analysis;
+use weir_ir::{Binary, Builder, Compare, Kernel, LoopId, OpKind, ParamKind, Scalar, Sign, Stmt, Value};
 use weir_opt::Copier;
 
 use crate::emit;
+use crate::model::SHORT_LOOP;
 use crate::version;
 
 /// The first two leave room for constant factors, and the others for a product of two or three sizes.
@@ -26,8 +28,12 @@ struct Size {
 pub fn with_small_sizes(kernel: &Kernel, root: LoopId) -> Option<(Kernel, String)> {
     let mut sizes = Some(sizes(kernel, root)).filter(|sizes| (1..=MOST_SIZES).contains(&sizes.len()))?;
     let before = version::lasting_dependences(kernel, root).filter(|&count| count > 0)?;
-    let left = |sizes: &[Size], bits| version::lasting_dependences(&bounded(kernel, root, sizes, bits), root);
-    let fewest = left(&sizes, SIZE_BITS[SIZE_BITS.len() - 1]).filter(|&count| count < before)?;
+    let long = long_loops(kernel, root);
+    let left = |sizes: &[Size], bits| {
+        let bounded = bounded(kernel, root, sizes, bits);
+        version::lasting_dependences(&bounded, root).filter(|_| long_loops(&bounded, root) == long)
+    };
+    let fewest = SIZE_BITS.into_iter().rev().find_map(|bits| left(&sizes, bits)).filter(|&it| it < before)?;
     let suffices = |sizes: &[Size], bits| left(sizes, bits).is_some_and(|count| count <= fewest);
     let bits = SIZE_BITS.into_iter().find(|&bits| suffices(&sizes, bits))?;
     for size in sizes.clone() {
@@ -41,6 +47,13 @@ pub fn with_small_sizes(kernel: &Kernel, root: LoopId) -> Option<(Kernel, String
     };
     let tests: Vec<_> = sizes.iter().map(describe).collect();
     Some((bounded(kernel, root, &sizes, bits), tests.join(" and ")))
+}
+
+/// A bound that makes one of them short, as it can one over `n / 1024` blocks, would only seem to gain.
+fn long_loops(kernel: &Kernel, root: LoopId) -> usize {
+    let analysis = Analysis::new(kernel);
+    let is_long = |&id: &LoopId| analysis.trips(id).at_most.is_none_or(|most| most > SHORT_LOOP);
+    kernel.loops_inside(Some(root)).into_iter().filter(is_long).count()
 }
 
 /// The integer arguments that the nest's addresses and counts are computed from.
@@ -63,8 +76,10 @@ fn sizes(kernel: &Kernel, root: LoopId) -> Vec<Size> {
     let least = |size| addresses.union(&bounds).filter_map(|&user| needed(size, user)).max().unwrap_or(0);
     let size = |value: Value| {
         let OpKind::Param(index) = kernel.ops[value].kind else { return None };
-        let is_size = matches!(kernel.params[index as usize].kind, ParamKind::Number { .. })
-            && [u32::BITS, u64::BITS].contains(&kernel.width(value))
+        let is_size = matches!(
+            kernel.params[index as usize].kind,
+            ParamKind::Number { scalar: Scalar::Signed { .. } | Scalar::Unsigned { .. }, lanes: 1 }
+        ) && [u32::BITS, u64::BITS].contains(&kernel.width(value))
             && (addresses.contains(&value) || bounds.contains(&value));
         is_size.then(|| Size { param: index as usize, value, least: least(value) })
     };

@@ -14,6 +14,7 @@ use self::body::Surveyor;
 pub use self::body::{Body, MOST_LANES};
 pub use self::estimate::{Bound, Estimate};
 pub use self::prices::Prices;
+pub use self::sizes::SHORT_LOOP;
 use self::sizes::Sizes;
 use crate::nest::Nest;
 use crate::tile::{Room, Tile};

@@ -18,7 +18,7 @@ const WHILE_TRIPS: f64 = 16.0;
 const MARGIN: f64 = 1.0 / 16.0;
 /// The share of its runs in which a loop is taken to fail the tests of its faster copy.
 const FALLBACKS: f64 = 1.0 / 64.0;
-const SHORT_LOOP: u64 = 64;
+pub const SHORT_LOOP: u64 = 64;
 const DEEPEST_EXPRESSION: u32 = 8;
 
 pub struct Sizes<'a> {

@@ -273,6 +273,10 @@ fn sizes_are_tested_to_be_small() {
     moved.says("`m` is from 0 to 268435455");
     [0, 1, 70, -1, -9].into_iter().for_each(|m: i32| moved.agrees(APART, [60, m as u32]));
 
+    let blocks =
+        "for (int t = 0; t < n; t += 1024) for (int i = 0; i < 1024; i++) a[i] = a[i] * 3 + b[t + i];";
+    assert!(!choose("restrict", 25, blocks).notes.contains("is from"));
+
     let running = "uint at = 0; for (uint i = 0; i < m; i++) for (uint j = 0; j < n; j++) a[at++] += i;";
     let running = choose("restrict", 25, running);
     running.says("`n` is from 1 to 32767");
