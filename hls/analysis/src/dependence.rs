@@ -220,7 +220,7 @@ impl<'k> Analysis<'k> {
         answers: &mut HashMap<Question, Option<u64>>,
     ) -> Option<u64> {
         let carrier = level.map(|level| from.path[level]);
-        let once = |id| self.trips(id).at_most.is_some_and(|trips| trips <= 1);
+        let once = |id| !self.trips(id).may_exceed(1);
         let parallel = |id: LoopId| tie != Tie::Always && self.kernel.loops[id].parallel;
         if carrier.is_some_and(|id| parallel(id) || once(id)) || self.exclude(from, to, carrier) {
             return None;

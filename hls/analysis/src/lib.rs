@@ -18,7 +18,7 @@ mod tests;
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use weir_ir::{Access, Exit, Kernel, LoopId, Nesting, OpKind, Place, SecondaryMap, Sign, Stmt, Value};
+use weir_ir::{Access, Exit, Kernel, LoopId, Nesting, OpKind, Order, Place, SecondaryMap, Sign, Stmt, Value};
 
 pub use affine::{Affine, Term};
 pub use dependence::{Dependence, Direction, may_alias};
@@ -56,6 +56,12 @@ pub struct Trips {
     pub at_most: Option<u64>,
 }
 
+impl Trips {
+    pub fn may_exceed(self, trips: u64) -> bool {
+        self.at_most.is_none_or(|most| most > trips)
+    }
+}
+
 /// How many bytes an address moves when one loop's counter goes up by one and the others stay.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Stride {
@@ -63,6 +69,11 @@ pub enum Stride {
     /// The same throughout a run of the loop.
     Invariant(Affine),
     Unknown,
+}
+
+/// Whether so many bytes are a power of two, and aligned to their size.
+pub fn is_natural(bytes: u64, align: u32) -> bool {
+    bytes.is_power_of_two() && bytes <= align.into()
 }
 
 impl<'k> Analysis<'k> {
@@ -191,9 +202,8 @@ impl<'k> Analysis<'k> {
         promised.max(1 << self.low_zeros[op.args[1]].min(30))
     }
 
-    /// Whether an access is a power of two of bytes, and aligned to its size.
     pub fn is_natural_word(&self, access: Value) -> bool {
-        self.bytes(access).is_power_of_two() && self.bytes(access) <= self.alignment(access).into()
+        is_natural(self.bytes(access), self.alignment(access))
     }
 
     /// The size of a load or store.
@@ -234,6 +244,18 @@ impl<'k> Analysis<'k> {
         match stride.as_constant() {
             Some(bytes) => Stride::Constant(bytes as i64),
             None => Stride::Invariant(stride),
+        }
+    }
+
+    /// The stride in bytes of an operation of the loop's own body, if it is an access that each iteration makes.
+    pub fn sure_stride(&self, value: Value, id: LoopId) -> Option<i64> {
+        let op = &self.kernel.ops[value];
+        op.kind.access().filter(|access| access.order != Order::Speculative)?;
+        let enable = &self.kernel.ops[op.args[0]];
+        let first_lane = if enable.kind == OpKind::Concat { enable.args[0] } else { op.args[0] };
+        match self.kernel.is_true(first_lane).then(|| self.stride(value, id))? {
+            Stride::Constant(bytes) => Some(bytes),
+            _ => None,
         }
     }
 

@@ -1,10 +1,10 @@
 //! Decides whether two accesses can touch a byte in common, and how few iterations apart.
 
 use indexmap::IndexSet;
-use weir_ir::{EntityRef, Exit, LoopId, OpKind, Order, SecondaryMap, Value};
+use weir_ir::{EntityRef, Exit, LoopId, SecondaryMap, Value};
 
 use crate::inequalities::Inequalities;
-use crate::{Affine, Analysis, Direction, OFFSET_BITS, Range, Stride, Term};
+use crate::{Affine, Analysis, Direction, OFFSET_BITS, Range, Term};
 
 /// The variable that counts the iterations from one access to the other.
 const DISTANCE: usize = 0;
@@ -53,15 +53,8 @@ impl Analysis<'_> {
 
     /// An access that each iteration makes a step further on leaves any buffer after so many.
     fn longest_runs(&self) -> &SecondaryMap<LoopId, Option<i128>> {
-        let has_sure_lane = |enable: Value| match &self.kernel.ops[enable] {
-            lanes if lanes.kind == OpKind::Concat => self.kernel.is_true(lanes.args[0]),
-            _ => self.kernel.is_true(enable),
-        };
         let steps = |access: Value, id: LoopId| {
-            let op = &self.kernel.ops[access];
-            let is_sure = op.kind.access()?.order != Order::Speculative && has_sure_lane(op.args[0]);
-            let Stride::Constant(bytes) = self.stride(access, id) else { return None };
-            (is_sure && self.address_bits(access) >= OFFSET_BITS).then_some(())?;
+            let bytes = self.sure_stride(access, id).filter(|_| self.address_bits(access) >= OFFSET_BITS)?;
             Some(LARGEST_BUFFER.checked_div(i128::from(bytes as i32).abs())? + 1)
         };
         self.longest_runs.get_or_init(|| {

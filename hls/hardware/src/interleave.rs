@@ -41,8 +41,7 @@ pub fn choose(plan: &Plan) -> Option<SecondaryMap<LoopId, Interleaving>> {
     for (level, data) in graph.levels.iter() {
         let (Some(id), Some(parent)) = (data.source, data.parent) else { continue };
         let around = graph.ancestry(parent);
-        let is_alone =
-            around.iter().all(|&outer| graph.levels[outer].trips.at_most.is_some_and(|trips| trips <= 1));
+        let is_alone = around.iter().all(|&outer| !graph.levels[outer].trips.may_exceed(1));
         // Where the parent offers one run at a time, there is nothing to take turns with.
         let lone_run = pace.trips(level) * pace.rates[level].run_period();
         if is_alone || LEAST_GAIN * pace.rates[parent].period() >= lone_run {

@@ -25,5 +25,6 @@ pub use loops::{Carried, Exit, Ivdep, Loop, LoopId, LoopPragmas, Nesting, Stmt, 
 pub use memory::{Access, Memory, MemoryAttributes, MemoryId, Order, Place, Space, Storage};
 pub use num_bigint::BigUint;
 pub use op::{Binary, Compare, Float, FloatCompare, Launch, NoWrap, Op, OpKind, Sign, Unary, Value};
+pub use queries::cone;
 pub use text::parse;
 pub use verify::{verify, verify_kernel};

@@ -1,11 +1,27 @@
 //! Small questions about a kernel's operations and bodies. A body of `None` is the kernel's own.
 
+use std::collections::BTreeSet;
+
 use num_bigint::BigUint;
 use smallvec::SmallVec;
 
 use crate::{
     Binary, Exit, Kernel, LoopId, MemoryId, Nesting, OpKind, Order, Place, SecondaryMap, Stmt, Unary, Value,
 };
+
+/// The roots, and all that `behind` leads to from them.
+pub fn cone<I: IntoIterator<Item = Value>>(
+    roots: impl IntoIterator<Item = Value>,
+    behind: impl Fn(Value) -> I,
+) -> BTreeSet<Value> {
+    let (mut pending, mut cone) = (Vec::from_iter(roots), BTreeSet::new());
+    while let Some(value) = pending.pop() {
+        if cone.insert(value) {
+            pending.extend(behind(value));
+        }
+    }
+    cone
+}
 
 impl Kernel {
     pub fn width(&self, value: Value) -> u32 {
@@ -69,6 +85,14 @@ impl Kernel {
                 it.carried.iter().flat_map(|c| [c.init, c.next]).chain([it.guard, it.exit.value()]).collect()
             }
         }
+    }
+
+    /// The roots and what they are computed from, back to the first values that are not pure.
+    pub fn pure_cone(&self, roots: impl IntoIterator<Item = Value>) -> BTreeSet<Value> {
+        cone(roots, |value| {
+            let op = &self.ops[value];
+            op.args.iter().copied().filter(|_| op.kind.is_pure())
+        })
     }
 
     /// How many operations and loops use each value.

@@ -57,7 +57,7 @@ impl Waits {
             takes_copies: fresh_in.is_some_and(|fresh| analysis.is_within(Some(fresh), id)),
         };
         let loops: BTreeSet<_> = (0..count).flat_map(|place| analysis.nesting.path(body(place))).collect();
-        let repeated = loops.into_iter().filter(|&id| !matches!(analysis.trips(id).at_most, Some(0 | 1)));
+        let repeated = loops.into_iter().filter(|&id| analysis.trips(id).may_exceed(1));
         Self { count, sources, repeats: repeated.map(repeat).collect() }
     }
 

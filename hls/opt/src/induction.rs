@@ -10,7 +10,8 @@ use weir_ir::{
 
 use crate::build::BuildAffine;
 use crate::simplify::compacted;
-use crate::trips::{Test, copy_cone, simulate};
+use crate::simulate::simulate;
+use crate::trips::{Test, copy_cone};
 use crate::{Copier, rewrite_bodies};
 
 /// Enough for a value that doubles or halves.

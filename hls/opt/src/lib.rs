@@ -20,6 +20,7 @@ mod registers;
 mod scalars;
 mod scratch;
 mod simplify;
+mod simulate;
 mod speculate;
 mod swaps;
 mod trips;

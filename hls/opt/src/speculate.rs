@@ -4,7 +4,7 @@
 //! unasked, and the iterations past the exit do nothing else. A loop that runs many times needs
 //! none of this, since its runs take turns in the pipeline.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use weir_analysis::{Analysis, Stride};
 use weir_ir::{
@@ -32,19 +32,14 @@ pub(crate) fn speculate(old: &Kernel) -> Option<Kernel> {
     changed(old, kernel)
 }
 
-/// The values of a loop that these depend on, through carried values too.
-fn cone(analysis: &Analysis, id: LoopId, roots: &[Value]) -> HashSet<Value> {
+/// What these depend on within a loop, through its carried values too.
+fn sources(analysis: &Analysis, id: LoopId, roots: impl IntoIterator<Item = Value>) -> BTreeSet<Value> {
     let kernel = analysis.kernel;
-    let (mut cone, mut pending) = (HashSet::new(), roots.to_vec());
-    while let Some(value) = pending.pop() {
-        if analysis.nesting.of_value[value] == Some(id) && cone.insert(value) {
-            pending.extend(&kernel.ops[value].args);
-            if kernel.ops[value].kind == OpKind::FromLoop {
-                pending.extend(kernel.loops[id].carried.iter().find(|c| c.current == value).map(|c| c.next));
-            }
-        }
-    }
-    cone
+    weir_ir::cone(roots, |value| {
+        let next = kernel.loops[id].carried.iter().find(|c| c.current == value).map(|c| c.next);
+        let operands = kernel.ops[value].args.iter().copied().chain(next);
+        operands.filter(|&operand| analysis.nesting.of_value[operand] == Some(id))
+    })
 }
 
 fn runs_once(analysis: &Analysis, id: LoopId) -> bool {
@@ -68,13 +63,12 @@ fn waits_for_loads(analysis: &Analysis, id: LoopId) -> bool {
     if !(is_allowed && is_calm && kernel.is_innermost(id) && kernel.width(it.counter) == 64) {
         return false;
     }
-    let behind = cone(analysis, id, &[again]);
+    let behind = sources(analysis, id, [again]);
     let is_awaited =
         |load: &Value| behind.contains(load) && matches!(analysis.place(*load), Some(Place::Global(_)));
     let loads: Vec<_> = effects.iter().copied().filter(is_awaited).collect();
-    let addresses: Vec<_> = loads.iter().map(|&load| kernel.ops[load].args[1]).collect();
-    let sources = cone(analysis, id, &addresses);
-    let is_chased = it.carried.iter().any(|c| sources.contains(&c.current));
+    let addressing = sources(analysis, id, loads.iter().map(|&load| kernel.ops[load].args[1]));
+    let is_chased = it.carried.iter().any(|c| addressing.contains(&c.current));
     !loads.is_empty() && !is_chased
 }
 

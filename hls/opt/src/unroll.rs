@@ -8,7 +8,8 @@ use weir_ir::{
 
 use crate::induction::count_loops;
 use crate::simplify::compacted;
-use crate::trips::{divide_up, simulate};
+use crate::simulate::simulate;
+use crate::trips::divide_up;
 use crate::{Copier, rewrite_bodies};
 
 /// The operations that unrolling may add to a kernel at once.

@@ -74,7 +74,7 @@ impl Candidate {
         let is_worth_it = kernel.is_innermost(id)
             && kernel.width(count) <= u64::BITS
             && nest.fixed_order(id).is_none()
-            && analysis.trips(id).at_most.is_none_or(|most| most >= SHORTEST_RUN)
+            && analysis.trips(id).may_exceed(SHORTEST_RUN - 1)
             && (analysis.level(count).is_none() || has_few_runs)
             // Arguments that may be one buffer are tested at launch.
             && nest.carried_by(id).any(|it| analysis.place(it.from) == analysis.place(it.to));

@@ -8,6 +8,7 @@ use weir_report::Note;
 
 use crate::model::{Estimate, Model, Plan, Prices};
 use crate::nest::{Nest, Widths};
+use crate::premises::with_premises;
 use crate::reorder::{self, Reordering};
 use crate::search::{Found, Limits, SECOND_WAY, search};
 use crate::small_sizes::with_small_sizes;
@@ -150,7 +151,7 @@ impl Improver<'_> {
         sizes: Option<String>,
     ) -> Option<Attempt> {
         let mut limits = self.limits(room, way.before);
-        let premised = way.is_first.then(|| version::with_premises(&kernel, root)).flatten();
+        let premised = way.is_first.then(|| with_premises(&kernel, root)).flatten();
         let rows = premised.is_some().then(|| "rows do not overlap and indices do not wrap".into());
         let premises: Vec<_> = sizes.into_iter().chain(rows).collect();
         if !premises.is_empty() {

@@ -16,6 +16,7 @@ mod model;
 mod nest;
 mod notes;
 mod obstacle;
+mod premises;
 mod promise;
 mod promote;
 mod reduction;

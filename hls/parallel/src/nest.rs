@@ -1,6 +1,6 @@
 //! One outermost loop with all that is inside it, and what each of its values varies with.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
 use weir_analysis::{Analysis, Dependence};
 use weir_ir::{Exit, Kernel, LoopId, MemoryId, OpKind, Order, Place, SecondaryMap, Stmt, Value};
@@ -237,11 +237,8 @@ pub fn used_values(kernel: &Kernel) -> std::collections::HashSet<Value> {
 /// The one argument that a loop's count is made of.
 pub fn size_of(kernel: &Kernel, id: LoopId) -> Option<Value> {
     let Exit::Count(count) = kernel.loops[id].exit else { return None };
-    let (mut seen, mut pending) = (BTreeSet::from([count]), vec![count]);
-    while let Some(value) = pending.pop() {
-        kernel.ops[value].kind.is_pure().then_some(())?;
-        pending.extend(kernel.ops[value].args.iter().filter(|&&arg| seen.insert(arg)));
-    }
-    seen.retain(|&value| kernel.ops[value].args.is_empty() && kernel.constant(value).is_none());
-    seen.pop_first().filter(|_| seen.is_empty())
+    let mut sources = kernel.pure_cone([count]);
+    sources.iter().all(|&value| kernel.ops[value].kind.is_pure()).then_some(())?;
+    sources.retain(|&value| kernel.ops[value].args.is_empty() && kernel.constant(value).is_none());
+    sources.pop_first().filter(|_| sources.is_empty())
 }

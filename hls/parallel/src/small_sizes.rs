@@ -1,14 +1,13 @@
 //! Tests at launch that a nest's sizes are small. An unsigned index such as `i * n + j` may wrap, and
 //! only then are its rows sure to lie apart.
 
-use std::collections::HashSet;
-
 use weir_analysis::Analysis;
 use weir_ir::{Binary, Builder, Compare, Kernel, LoopId, OpKind, ParamKind, Scalar, Sign, Stmt, Value};
 use weir_opt::Copier;
 
 use crate::emit;
 use crate::model::SHORT_LOOP;
+use crate::premises::lasting_dependences;
 use crate::version;
 
 /// The first two leave room for constant factors, and the others for a product of two or three sizes.
@@ -27,11 +26,11 @@ struct Size {
 /// The kernel with the loosest tests that rid the nest of the most dependences, and those tests in words.
 pub fn with_small_sizes(kernel: &Kernel, root: LoopId) -> Option<(Kernel, String)> {
     let mut sizes = Some(sizes(kernel, root)).filter(|sizes| (1..=MOST_SIZES).contains(&sizes.len()))?;
-    let before = version::lasting_dependences(kernel, root).filter(|&count| count > 0)?;
+    let before = lasting_dependences(kernel, root).filter(|&count| count > 0)?;
     let long = long_loops(kernel, root);
     let left = |sizes: &[Size], bits| {
         let bounded = bounded(kernel, root, sizes, bits);
-        version::lasting_dependences(&bounded, root).filter(|_| long_loops(&bounded, root) == long)
+        lasting_dependences(&bounded, root).filter(|_| long_loops(&bounded, root) == long)
     };
     let fewest = SIZE_BITS.into_iter().rev().find_map(|bits| left(&sizes, bits)).filter(|&it| it < before)?;
     let suffices = |sizes: &[Size], bits| left(sizes, bits).is_some_and(|count| count <= fewest);
@@ -52,16 +51,16 @@ pub fn with_small_sizes(kernel: &Kernel, root: LoopId) -> Option<(Kernel, String
 /// A bound that makes one of them short, as it can one over `n / 1024` blocks, would only seem to gain.
 fn long_loops(kernel: &Kernel, root: LoopId) -> usize {
     let analysis = Analysis::new(kernel);
-    let is_long = |&id: &LoopId| analysis.trips(id).at_most.is_none_or(|most| most > SHORT_LOOP);
+    let is_long = |&id: &LoopId| analysis.trips(id).may_exceed(SHORT_LOOP);
     kernel.loops_inside(Some(root)).into_iter().filter(is_long).count()
 }
 
 /// The integer arguments that the nest's addresses and counts are computed from.
 fn sizes(kernel: &Kernel, root: LoopId) -> Vec<Size> {
     let accesses = kernel.ops_within(root).into_iter().filter(|&it| kernel.ops[it].kind.access().is_some());
-    let addresses = cone(kernel, accesses.map(|access| kernel.ops[access].args[1]));
+    let addresses = kernel.pure_cone(accesses.map(|access| kernel.ops[access].args[1]));
     let loops = kernel.loops_inside(Some(root)).into_iter().map(|id| &kernel.loops[id]);
-    let bounds = cone(kernel, loops.flat_map(|it| [it.guard, it.exit.value()]));
+    let bounds = kernel.pure_cone(loops.flat_map(|it| [it.guard, it.exit.value()]));
     let needed = |size: Value, user: Value| {
         let op = &kernel.ops[user];
         (op.args.first() == Some(&size)).then_some(())?;
@@ -84,17 +83,6 @@ fn sizes(kernel: &Kernel, root: LoopId) -> Vec<Size> {
         is_size.then(|| Size { param: index as usize, value, least: least(value) })
     };
     outside(kernel, root).filter_map(size).collect()
-}
-
-/// The pure operations that some values are computed by.
-fn cone(kernel: &Kernel, values: impl Iterator<Item = Value>) -> HashSet<Value> {
-    let (mut pending, mut cone) = (Vec::from_iter(values), HashSet::new());
-    while let Some(value) = pending.pop() {
-        if kernel.ops[value].kind.is_pure() && cone.insert(value) {
-            pending.extend(&kernel.ops[value].args);
-        }
-    }
-    cone
 }
 
 /// The pure operations that stand before the nest.

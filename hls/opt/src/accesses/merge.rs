@@ -52,7 +52,7 @@ fn merge(old: &Kernel, stores: bool) -> Option<Kernel> {
     let mut rereads = HashMap::new();
     runs.retain(|run| {
         let Some(id) = analysis.nesting.of_value[run[0].value] else { return true };
-        is_natural_word(&analysis, run)
+        makes_natural_word(&analysis, run)
             || !*rereads
                 .entry((id, run[0].place))
                 .or_insert_with(|| rereads_few_words(&analysis, id, run[0].place))
@@ -71,11 +71,11 @@ fn merge(old: &Kernel, stores: bool) -> Option<Kernel> {
     (!runs.is_empty()).then_some(kernel)
 }
 
-fn is_natural_word(analysis: &Analysis, run: &[Site]) -> bool {
+fn makes_natural_word(analysis: &Analysis, run: &[Site]) -> bool {
     let (start, end) = extent(run);
     let align =
         run.iter().filter(|site| site.start == start).map(|site| analysis.alignment(site.value)).max();
-    (end - start).count_ones() == 1 && end - start <= align.unwrap_or(1).into()
+    weir_analysis::is_natural((end - start) as u64, align.unwrap_or(1))
 }
 
 /// Whether a loop has a few aligned accesses to a place, and may load what the iteration before stored.

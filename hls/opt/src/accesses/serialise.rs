@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use weir_analysis::Analysis;
+use weir_analysis::{Analysis, Dependence};
 use weir_ir::{Access, Binary, Builder, Compare, Exit, Kernel, LoopId, OpKind, Order, Place, Sign, Value};
 
 use super::MOST_EFFECTS;
@@ -19,15 +19,19 @@ const FARTHEST: u64 = 8;
 type Turn = Vec<Value>;
 
 pub(crate) fn serialise_stores(old: &Kernel) -> Option<Kernel> {
-    let sets: Vec<_> = old.loops_inside(None).into_iter().flat_map(|id| store_sets(old, id)).collect();
-    sets.first()?;
+    let loops = old.loops_inside(None).into_iter().map(|id| (id, store_sets(old, id)));
+    let loops: Vec<_> = loops.filter(|(_, sets)| !sets.is_empty()).collect();
+    loops.first()?;
     let analysis = Analysis::new(old);
     let mut turns_of = HashMap::new();
-    for (id, stores) in sets.iter().filter(|(id, stores)| only_wait_for_each_other(&analysis, *id, stores)) {
-        let turns = turns(&analysis, stores);
-        if turns.len() == 1 || old.loops[*id].pragmas.ii.is_none() {
-            turns_of.extend(stores.iter().map(|&store| (store, Vec::new())));
-            turns_of.insert(stores[stores.len() - 1], turns);
+    for (id, sets) in loops {
+        let dependences = analysis.dependences_within(Some(id));
+        for stores in sets.iter().filter(|stores| only_wait_for_each_other(&dependences, id, stores)) {
+            let turns = turns(&analysis, stores);
+            if turns.len() == 1 || old.loops[id].pragmas.ii.is_none() {
+                turns_of.extend(stores.iter().map(|&store| (store, Vec::new())));
+                turns_of.insert(stores[stores.len() - 1], turns);
+            }
         }
     }
     let mut kernel = old.clone();
@@ -40,7 +44,7 @@ pub(crate) fn serialise_stores(old: &Kernel) -> Option<Kernel> {
 }
 
 /// For each buffer that a loop touches only by a few plain stores in its own body, those stores.
-fn store_sets(kernel: &Kernel, id: LoopId) -> Vec<(LoopId, Vec<Value>)> {
+fn store_sets(kernel: &Kernel, id: LoopId) -> Vec<Vec<Value>> {
     let mut users: BTreeMap<u32, Vec<Value>> = BTreeMap::new();
     let effects = effects_within(kernel, Some(id));
     for &effect in effects.iter().filter(|_| effects.len() <= MOST_EFFECTS) {
@@ -54,11 +58,10 @@ fn store_sets(kernel: &Kernel, id: LoopId) -> Vec<(LoopId, Vec<Value>)> {
             && kernel.own_ops(id).any(|own| own == store)
     };
     users.retain(|_, users| (2..=MOST_STORES).contains(&users.len()) && users.iter().copied().all(is_simple));
-    users.into_values().map(|stores| (id, stores)).collect()
+    users.into_values().collect()
 }
 
-fn only_wait_for_each_other(analysis: &Analysis, id: LoopId, stores: &[Value]) -> bool {
-    let all = analysis.dependences_within(Some(id));
+fn only_wait_for_each_other(all: &[Dependence], id: LoopId, stores: &[Value]) -> bool {
     let mut near = all.iter().filter(|it| it.carrier.is_none_or(|carrier| carrier == id) && it.from != it.to);
     near.clone().all(|it| stores.contains(&it.from) == stores.contains(&it.to))
         && near.any(|it| stores.contains(&it.from) && (1..=FARTHEST).contains(&it.distance))

@@ -120,7 +120,8 @@ impl Folder {
 
     /// Finds a constant, or a gate or input near by, that a new one-bit gate would equal.
     pub(super) fn by_truth_table(&mut self, kind: &OpKind, args: &[Value]) -> Option<Value> {
-        let mut tables: SmallVec<[_; 24]> = cone(&self.kernel, args).into_iter().zip(INPUTS).collect();
+        let mut tables: SmallVec<[_; 24]> =
+            table_inputs(&self.kernel, args).into_iter().zip(INPUTS).collect();
         let operands: SmallVec<[_; 3]> =
             args.iter().map(|&arg| truth_table(&self.kernel, arg, &mut tables)).collect();
         let wanted = gate(kind, &operands);
@@ -157,7 +158,7 @@ pub(crate) fn covers(kernel: &Kernel, conditions: &[Value], given: Value) -> boo
 }
 
 /// The inputs of as many gates behind `roots` as one truth table can cover.
-fn cone(kernel: &Kernel, roots: &[Value]) -> SmallVec<[Value; 8]> {
+fn table_inputs(kernel: &Kernel, roots: &[Value]) -> SmallVec<[Value; 8]> {
     let mut inputs = SmallVec::<[Value; 8]>::from(roots);
     inputs.sort_unstable();
     inputs.dedup();

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use weir_analysis::{Affine, Stride};
+use weir_analysis::Affine;
 use weir_ir::{Binary, Exit, Launch, LoopId, OpKind, Sign, Value};
 
 use crate::nest::{Nest, size_of, used_values};
@@ -94,10 +94,7 @@ impl<'a> Sizes<'a> {
         let nest = self.nest;
         let within = nest.kernel.own_ops(id).filter_map(|access| {
             let bytes = nest.kernel.memories[nest.kernel.memory_of(access)?].bytes;
-            let Stride::Constant(stride) = nest.analysis.stride(access, id) else { return None };
-            bytes
-                .checked_div(stride.unsigned_abs())
-                .filter(|_| nest.kernel.is_true(nest.kernel.ops[access].args[0]))
+            bytes.checked_div(nest.analysis.sure_stride(access, id)?.unsigned_abs())
         });
         within.chain(nest.analysis.trips(id).at_most).min().unwrap_or(u64::MAX)
     }
@@ -167,7 +164,7 @@ fn slides(nest: &Nest, id: LoopId) -> bool {
             let (own, other) = (stride(form, id), stride(form, outer));
             own != Affine::default() && (own == other || own == &other * -1)
         };
-        analysis.trips(outer).at_most.is_none_or(|most| most > SHORT_LOOP)
+        analysis.trips(outer).may_exceed(SHORT_LOOP)
             && size_of(kernel, outer) != Some(size)
             && kernel.ops_within(id).into_iter().any(|value| adds_both(analysis.affine(value)))
     };

@@ -11,6 +11,7 @@ use super::{Call, difference, nests, normalised, outcome};
 use crate::improve::{build, variants};
 use crate::model::{Model, Prices};
 use crate::nest::Nest;
+use crate::premises::with_premises;
 use crate::{search, version};
 
 const KERNELS_PER_FILE: u64 = 10;
@@ -31,7 +32,7 @@ fn at_random(mut kernel: Kernel, random: &mut ChaCha8Rng, prices: &Prices) -> (K
             version::set_apart(&mut start, root, &apart);
         }
         let slow = version::fork(&mut start, root);
-        let start = version::with_premises(&start, root).unwrap_or(start);
+        let start = with_premises(&start, root).unwrap_or(start);
         let variants = variants(start, root);
         let Some(variant) = variants.choose(random) else { continue };
         let nest = Nest::new(&variant.kernel, root);

@@ -155,7 +155,7 @@ impl Widener<'_> {
             counts = self.counts(b, count, &entry);
             let all: Vec<_> = counts.iter().map(|&(_, count)| count).collect();
             let longest = b.tree(&all, |b, x, y| b.greater(Sign::Unsigned, x, y));
-            let once = width > 1 && self.nest.analysis.trips(id).at_most.is_some_and(|n| n <= width.into());
+            let once = width > 1 && !self.nest.analysis.trips(id).may_exceed(width.into());
             if once {
                 let any = b.compare_to(Compare::NotEqual, longest, 0);
                 entry.guard = b.all(&[entry.guard, any]);
