@@ -79,17 +79,19 @@ impl Lowering<'_> {
 
     fn dependences(&mut self) -> Vec<Precedence> {
         let mut earlier: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
-        for &Dependence { from, to, carrier, distance, .. } in &self.input.mapped.dependences {
+        let dependences = &self.input.mapped.dependences;
+        let waiting: BTreeSet<_> =
+            dependences.iter().filter(|it| it.from != it.to).map(|it| it.carrier).collect();
+        for &Dependence { from, to, carrier, distance } in dependences {
             let (Some(&a), Some(&b)) = (self.effects.get(&from), self.effects.get(&to)) else { continue };
             let common = self.meeting(a, b);
             let Some(level) = carrier.map_or(Some(common), |id| self.levels.get(&id).copied()) else {
                 continue;
             };
-            for inner in self.between(common, level) {
-                self.graph.levels[inner].may_interleave = false;
-            }
-            // One unit or site serves its own requests in order.
-            if from != to {
+            let inner = self.between(common, level);
+            self.forbid_turns(&inner, waiting.contains(&carrier));
+            // One unit or site serves its own requests in order, but a run may overtake another.
+            if from != to || inner.iter().any(|&it| self.graph.levels[it].is_interleaved()) {
                 let distance = distance.min(LONGEST_DISTANCE) as u32;
                 earlier.entry((level, distance, to, a.level)).or_default().insert(from);
             }
@@ -115,6 +117,20 @@ impl Lowering<'_> {
             reach: if is_spaced(level) { Reach::Level } else { Reach::Run },
         };
         shared.into_iter().map(precedence).collect()
+    }
+
+    /// For the levels between a dependence and its carrier, innermost first. Where the carrier's iterations wait
+    /// for each other anyway, as time steps do, the many runs within one of them may still take turns. Those
+    /// end more slowly than an accumulator does, which each step would pay for.
+    fn forbid_turns(&mut self, inner: &[LevelId], carrier_waits: bool) {
+        let mut has_many_runs = false;
+        for &id in inner.iter().rev() {
+            let source = self.graph.levels[id].source;
+            let may_take_turns = has_many_runs && !source.is_some_and(|it| self.can_accumulate(it));
+            let level = &mut self.graph.levels[id];
+            level.may_interleave &= may_take_turns;
+            has_many_runs |= carrier_waits && level.trips.may_exceed(1);
+        }
     }
 
     /// An iteration takes a copy of a memory only when the last user of that copy has done with it.

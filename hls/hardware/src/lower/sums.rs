@@ -59,6 +59,10 @@ impl Lowering<'_> {
         }
     }
 
+    pub(super) fn can_accumulate(&self, id: LoopId) -> bool {
+        self.kernel.loops[id].carried.iter().any(|carried| self.sum(carried).is_some())
+    }
+
     fn sum(&self, &Carried { current, init, next, .. }: &Carried) -> Option<Sum> {
         let kernel = self.kernel;
         let term_of = |sum: Value| match kernel.ops[sum].args[..] {
