@@ -2,6 +2,7 @@
 
 use weir_boards::Area;
 use weir_ir::{Diagnostic, Span};
+use weir_parallel::Means;
 use weir_report::Report;
 
 use crate::{Design, Loaded, Options, Workloads, build, lower, normalise, parallelise};
@@ -21,22 +22,29 @@ const NAMED_PARTS: usize = 5;
 const RESOURCES: [&str; 4] = ["LUTs", "registers", "RAM blocks", "DSPs"];
 
 pub fn fit(mut loaded: Loaded, options: &Options, workloads: Workloads) -> Result<Design, Diagnostic> {
-    let budget = weir_parallel::budget_area(&options.target, options.budget_percent);
-    let program = normalise(&mut loaded, &mut |_, _| {})?;
-    let (mut options, mut room, mut cut) = (options.clone(), budget, FIRST_CUT);
-    let mut planned = parallelise(&program, &options, room);
+    let all = Means::all(&options.target, options.budget_percent);
+    let (program, budget) = (normalise(&mut loaded, &mut |_, _| {})?, all.room);
+    let (mut options, mut means, mut cut) = (options.clone(), all, FIRST_CUT);
+    let mut planned = parallelise(&program, &options, means);
+    let mut plain = None;
     let (optimised, design) = loop {
-        let (expected, is_as_written) = (planned.area, planned.program == program);
+        let (expected, is_recast, is_as_written) =
+            (planned.area, planned.is_recast, planned.program == program);
         let attempt = lower(loaded.clone(), planned, &options.target, &mut |_, _| {})
             .and_then(|optimised| Ok((build(&optimised, &options, 1, workloads)?, optimised)));
         match attempt {
             // The optimiser plans by a rougher model than the report's.
             Ok((design, _)) if cut > LAST_CUT && overspends(&design.report, budget) => {
-                let rooms = smaller_rooms(room, expected, design.report.area, budget, cut);
-                let plans = rooms.into_iter().map(|room| (room, parallelise(&program, &options, room)));
-                (room, planned) =
-                    plans.min_by(|a, b| a.1.cycles.total_cmp(&b.1.cycles)).expect("there is a room");
-                cut = cut.powi(3);
+                // The model may have misjudged only the kernel's new form.
+                if is_recast && plain.is_none() {
+                    let means = Means { may_recast: false, ..means };
+                    plain = Some((means, parallelise(&program, &options, means), cut));
+                }
+                let rooms = smaller_rooms(means.room, expected, design.report.area, budget, cut);
+                let smaller = rooms.into_iter().map(|room| Means { room, ..means });
+                let plans = smaller.map(|means| (means, parallelise(&program, &options, means), cut.powi(3)));
+                let best = plans.min_by(|a, b| a.1.cycles.total_cmp(&b.1.cycles)).expect("there is a room");
+                (means, planned, cut) = plain.take_if(|plain| plain.1.cycles < best.1.cycles).unwrap_or(best);
                 continue;
             }
             Ok((design, _)) if scarcest(&design.report).1 <= 1.0 => return Ok(design),
@@ -45,11 +53,11 @@ pub fn fit(mut loaded: Loaded, options: &Options, workloads: Workloads) -> Resul
             // What the optimiser spends is never the reason for a refusal.
             Ok(_) if options.budget_percent > 4 => {
                 options.budget_percent = options.budget_percent * 2 / 3;
-                room = weir_parallel::budget_area(&options.target, options.budget_percent);
+                (means.room, plain) = (Means::all(&options.target, options.budget_percent).room, None);
             }
             _ => options.literal = true,
         }
-        planned = parallelise(&program, &options, room);
+        planned = parallelise(&program, &options, means);
     };
 
     let (unshared, mut smallest) = (excess(&design.report), design.report);

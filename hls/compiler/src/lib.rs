@@ -12,7 +12,7 @@ use weir_hardware::Hardware;
 pub use weir_hardware::Workload;
 use weir_ir::{Diagnostic, Program};
 use weir_memory::Mapped;
-use weir_parallel::Parallelised;
+use weir_parallel::{Means, Parallelised};
 use weir_report::{Note, Report};
 use weir_rtl::RtlFile;
 use weir_rtl::manifest::Manifest;
@@ -99,8 +99,8 @@ pub type Watch<'a> = &'a mut dyn FnMut(&'static str, &Program);
 /// The stages that work on the loop IR.
 pub fn optimise(mut loaded: Loaded, options: &Options, watch: Watch) -> Result<Optimised, Diagnostic> {
     let program = normalise(&mut loaded, watch)?;
-    let room = weir_parallel::budget_area(&options.target, options.budget_percent);
-    lower(loaded, parallelise(&program, options, room), &options.target, watch)
+    let means = Means::all(&options.target, options.budget_percent);
+    lower(loaded, parallelise(&program, options, means), &options.target, watch)
 }
 
 fn normalise(loaded: &mut Loaded, watch: Watch) -> Result<Program, Diagnostic> {
@@ -114,12 +114,16 @@ fn normalise(loaded: &mut Loaded, watch: Watch) -> Result<Program, Diagnostic> {
     Ok(program)
 }
 
-fn parallelise(program: &Program, options: &Options, room: Area) -> Parallelised {
+fn parallelise(program: &Program, options: &Options, means: Means) -> Parallelised {
     match options.literal {
-        true => {
-            Parallelised { program: program.clone(), notes: Vec::new(), cycles: 0.0, area: Area::default() }
-        }
-        false => weir_parallel::parallelise(program, &options.target, options.budget_percent, room),
+        true => Parallelised {
+            program: program.clone(),
+            notes: Vec::new(),
+            cycles: 0.0,
+            area: Area::default(),
+            is_recast: false,
+        },
+        false => weir_parallel::parallelise(program, &options.target, options.budget_percent, means),
     }
 }
 

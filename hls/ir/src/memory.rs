@@ -66,6 +66,16 @@ pub struct Memory {
     pub attributes: MemoryAttributes,
 }
 
+impl Memory {
+    /// The bytes from one row to the next, from one plane to the next, and so on.
+    pub fn pitches(&self) -> impl Iterator<Item = u64> {
+        self.shape.iter().skip(1).rev().scan(self.element_bytes, |bytes, &extent| {
+            *bytes = bytes.saturating_mul(extent);
+            Some(*bytes)
+        })
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Storage {
     Registers,

@@ -122,13 +122,9 @@ fn counts(lanes: u64) -> BTreeSet<u64> {
 
 /// Ascending from 1, in words.
 fn declared_strides(array: &Array, word_bytes: u64) -> Vec<u64> {
-    let mut strides = vec![1];
-    let mut bytes = array.memory.element_bytes;
-    for &extent in array.memory.shape.iter().rev() {
-        strides
-            .extend((bytes > word_bytes && bytes.is_multiple_of(word_bytes)).then_some(bytes / word_bytes));
-        bytes = bytes.saturating_mul(extent);
-    }
+    let bytes = [array.memory.element_bytes].into_iter().chain(array.memory.pitches());
+    let whole = bytes.filter(|&bytes| bytes > word_bytes && bytes.is_multiple_of(word_bytes));
+    let mut strides: Vec<_> = [1].into_iter().chain(whole.map(|bytes| bytes / word_bytes)).collect();
     strides.dedup();
     strides
 }

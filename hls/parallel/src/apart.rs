@@ -48,21 +48,15 @@ pub fn test_streams(old: &Kernel, outermost: &[LoopId]) -> Option<Kernel> {
         let sized: Vec<_> =
             candidates.iter().filter(|it| it.id != root && nest.analysis.level(it.count).is_none()).collect();
         if sized.iter().any(|it| old.constant(it.count).is_none()) {
-            fork(kernel, root, |b| sized.iter().map(|it| it.is_long(b)).collect());
+            version::fork_rarely(kernel, root, |b| sized.iter().map(|it| it.is_long(b)).collect());
         }
         for candidate in &candidates {
-            fork(kernel, candidate.id, |b| candidate.tests(b, &nest));
+            version::fork_rarely(kernel, candidate.id, |b| candidate.tests(b, &nest));
             let fast = &mut kernel.loops[candidate.id];
             (fast.parallel, fast.pragmas.written_once) = (true, candidate.written_once.clone());
         }
     }
     kernel.map(|kernel| weir_opt::simplify(&kernel))
-}
-
-fn fork(kernel: &mut Kernel, id: LoopId, tests: impl FnOnce(&mut Builder) -> Vec<Value>) {
-    let slow = version::fork(kernel, id);
-    kernel.loops[slow].pragmas.is_fallback = true;
-    version::choose(kernel, [id, slow], tests);
 }
 
 impl Candidate {

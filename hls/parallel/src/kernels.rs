@@ -23,9 +23,6 @@ const OPERATIONS_PER_PERCENT: u64 = 500;
 const TYPICAL_LANES: f64 = 32.0;
 const SMALL_SPEED_UP: f64 = 2.0;
 
-/// What another form of a kernel must gain, as the natural logarithm of a speed-up.
-const PRICE_OF_FORM: f64 = 0.1;
-
 struct Task {
     kernel: usize,
     outermost: LoopId,
@@ -48,7 +45,7 @@ pub struct Planned {
 }
 
 impl Planned {
-    pub fn beats(&self, other: &Self, prices: &Prices, budget_percent: u32, room: Area) -> bool {
+    pub fn beats(&self, other: &Self, margin: f64, prices: &Prices, budget_percent: u32, room: Area) -> bool {
         let score = |it: &Self| {
             it.cycles.ln() + PRICE_OF_BUDGET * prices.share(it.area) * 100.0 / f64::from(budget_percent)
         };
@@ -56,7 +53,7 @@ impl Planned {
         self.area.to_array().into_iter().zip(limits).all(|(used, (room, other))| used <= room.max(other))
             && self.is_whole
             && other.is_whole
-            && score(self) + PRICE_OF_FORM < score(other)
+            && score(self) + margin < score(other)
     }
 }
 

@@ -6,6 +6,7 @@
 //! for the launches that it does not hold for.
 
 mod apart;
+mod arrays;
 mod attributes;
 mod bundle;
 mod creep;
@@ -19,6 +20,7 @@ mod obstacle;
 mod premises;
 mod promise;
 mod promote;
+mod recast;
 mod reduction;
 mod reorder;
 mod scan;
@@ -33,12 +35,13 @@ mod version;
 mod widen;
 
 use weir_boards::{Area, Target};
-use weir_ir::{Kernel, Program};
+use weir_ir::Program;
 use weir_report::Note;
 
 pub use crate::attributes::obey_attributes;
-use crate::kernels::{Planned, share_out};
+use crate::kernels::share_out;
 use crate::model::Prices;
+use crate::recast::RECASTS;
 
 pub struct Parallelised {
     pub program: Program,
@@ -47,39 +50,54 @@ pub struct Parallelised {
     /// Rough estimates, which leave out the nests that are too large for one.
     pub cycles: f64,
     pub area: Area,
+    /// Some kernel was given another form before it was planned.
+    pub is_recast: bool,
 }
 
-pub fn budget_area(target: &Target, budget_percent: u32) -> Area {
-    target.device.resources.scaled(f64::from(budget_percent.min(100)) / 100.0)
+/// What a plan may use.
+#[derive(Clone, Copy)]
+pub struct Means {
+    /// What is left of the budget.
+    pub room: Area,
+    pub may_recast: bool,
 }
 
-/// Takes a normalised program, and spends only `left` of the budget.
-pub fn parallelise(program: &Program, target: &Target, budget_percent: u32, left: Area) -> Parallelised {
+impl Means {
+    pub fn all(target: &Target, budget_percent: u32) -> Self {
+        Self {
+            room: target.device.resources.scaled(f64::from(budget_percent.min(100)) / 100.0),
+            may_recast: true,
+        }
+    }
+}
+
+/// Takes a normalised program.
+pub fn parallelise(program: &Program, target: &Target, budget_percent: u32, means: Means) -> Parallelised {
+    let left = means.room;
     let (prices, budget_percent) = (Prices::new(target), budget_percent.min(100));
     let mut best = share_out(&program.kernels, &prices, budget_percent, left);
 
     let mut kernels = program.kernels.clone();
-    let recasts: [fn(&Kernel, &Planned) -> Option<Kernel>; 4] = [
-        |kernel, _| weir_opt::relax_atomics(kernel),
-        |kernel, _| weir_opt::unroll_short_loops(kernel),
-        |kernel, _| weir_opt::unswap_buffers(kernel),
-        |kernel, planned| apart::test_streams(kernel, &planned.stuck),
-    ];
-    for recast in recasts.into_iter().filter(|_| budget_percent > 0) {
-        let tried =
-            (0..kernels.len()).filter_map(|index| Some((index, recast(&kernels[index], &best[index])?)));
+    let mut changes = vec![Vec::new(); kernels.len()];
+    for recast in RECASTS.into_iter().filter(|_| means.may_recast && budget_percent > 0) {
+        let tried = (0..kernels.len())
+            .filter_map(|index| Some((index, (recast.form)(&kernels[index], &best[index])?)));
         let (indices, forms): (Vec<_>, Vec<_>) = tried.unzip();
         let kept = (0..kernels.len()).filter(|index| !indices.contains(index)).map(|index| best[index].area);
         let others = share_out(&forms, &prices, budget_percent, left.saturating_sub(kept.sum()));
-        for (index, (mut other, form)) in indices.into_iter().zip(others.into_iter().zip(forms)) {
-            if other.beats(&best[index], &prices, budget_percent, left) {
-                other.notes.extend(notes::recast(&program.kernels[index], &form));
+        for (index, (other, form)) in indices.into_iter().zip(others.into_iter().zip(forms)) {
+            if other.beats(&best[index], recast.price, &prices, budget_percent, left) {
+                changes[index].extend((recast.notes)(&kernels[index], &form));
                 (best[index], kernels[index]) = (other, form);
             }
         }
     }
-    best.iter_mut().for_each(|planned| planned.notes.sort_by_key(|note| note.at));
+    for (planned, changes) in best.iter_mut().zip(changes) {
+        planned.notes.extend(changes);
+        planned.notes.sort_by_key(|note| note.at);
+    }
+    let is_recast = kernels != program.kernels;
     let (cycles, area) = (best.iter().map(|it| it.cycles).sum(), best.iter().map(|it| it.area).sum());
     let (kernels, notes) = best.into_iter().map(|planned| (planned.kernel, planned.notes)).unzip();
-    Parallelised { program: Program { kernels, ..program.clone() }, notes, cycles, area }
+    Parallelised { program: Program { kernels, ..program.clone() }, notes, cycles, area, is_recast }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use weir_boards::Area;
-use weir_ir::{Access, Kernel, LoopId, Order, Place, Span, Value};
+use weir_ir::{Place, Span, Value};
 use weir_report::Note;
 
 use crate::improve::Way;
@@ -28,48 +28,6 @@ type Reason = (String, Option<String>);
 pub fn too_large(at: Span) -> Note {
     let limit = Some("the nest is too large to analyse quickly".to_owned());
     Note { at, done: AS_WRITTEN.into(), limit, ..Note::default() }
-}
-
-/// For what `before` has and `after` lacks, and for the tests that `after` has gained.
-pub fn recast(before: &Kernel, after: &Kernel) -> Vec<Note> {
-    let parts = |kernel: &Kernel| -> BTreeSet<_> {
-        let loops =
-            kernel.loops_inside(None).into_iter().map(|id| (kernel.loops[id].span, "unrolled in full"));
-        let accesses = kernel.ops_within(None).into_iter().filter_map(|value| {
-            let done = match kernel.ops[value].kind.access()? {
-                Access { order: Order::Volatile, .. } => {
-                    "an atomic or volatile access is a plain one, with the work-items kept in order"
-                }
-                Access { place: Place::Global(params), .. } if params.len() > 1 => {
-                    "built once for each buffer that its pointer may name"
-                }
-                _ => return None,
-            };
-            Some((kernel.ops[value].span, done))
-        });
-        loops.chain(accesses).collect()
-    };
-    let tests = |kernel: &Kernel| -> BTreeSet<_> {
-        let is_tested = |&id: &LoopId| kernel.is_innermost(id) && kernel.loops[id].pragmas.is_fallback;
-        let done =
-            "each run tests that the parts of a buffer which it walks lie apart; if not, it runs as written";
-        kernel
-            .loops_inside(None)
-            .into_iter()
-            .filter(is_tested)
-            .map(|id| (kernel.loops[id].span, done))
-            .collect()
-    };
-    let note = |(at, done): (Span, &str)| Note {
-        at,
-        done: done.into(),
-        cost: Some("counted with the loops around it".into()),
-        ..Note::default()
-    };
-    let mut changes: Vec<_> =
-        (&parts(before) - &parts(after)).into_iter().chain(&tests(after) - &tests(before)).collect();
-    changes.dedup_by_key(|(at, done)| (at.file, at.line, *done));
-    changes.into_iter().map(note).collect()
 }
 
 pub fn unchanged(model: &Model, limits: &Limits, estimate: &Estimate) -> Vec<Note> {

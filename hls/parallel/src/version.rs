@@ -76,6 +76,13 @@ pub fn fork(kernel: &mut Kernel, root: LoopId) -> LoopId {
     })
 }
 
+/// Leaves the loop to the runs that pass the tests, as nearly all are taken to, and a copy to the others.
+pub fn fork_rarely(kernel: &mut Kernel, id: LoopId, tests: impl FnOnce(&mut Builder) -> Vec<Value>) {
+    let slow = fork(kernel, id);
+    kernel.loops[slow].pragmas.is_fallback = true;
+    choose(kernel, [id, slow], tests);
+}
+
 /// Adds tests to the guard of `fast`, and runs `slow` where that fails.
 pub fn choose(
     kernel: &mut Kernel,

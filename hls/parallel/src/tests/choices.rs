@@ -5,7 +5,7 @@ use weir_interp::Range;
 use weir_ir::{Float, OpKind, Place, Program, Stmt};
 
 use super::{Call, PARAMETERS, difference, normalised, outcome};
-use crate::{Parallelised, budget_area, parallelise};
+use crate::{Means, Parallelised, parallelise};
 
 struct Chosen {
     before: Program,
@@ -18,7 +18,7 @@ fn choose(restrict: &str, budget: u32, body: &str) -> Chosen {
         normalised(&format!("__kernel void k({}) {{\n{body}\n}}", PARAMETERS.replace('R', restrict)));
     let target = Target::named("a10gx").unwrap();
     let Parallelised { program: after, notes, .. } =
-        parallelise(&before, &target, budget, budget_area(&target, budget));
+        parallelise(&before, &target, budget, Means::all(&target, budget));
     Chosen { before, after, notes: format!("{notes:?}") }
 }
 

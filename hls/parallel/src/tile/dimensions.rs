@@ -42,13 +42,21 @@ impl Offset {
 }
 
 impl Indexed {
-    pub fn new(scope: &Scope, accesses: &[Value]) -> Option<Self> {
+    /// Without `declared` pitches, in ascending bytes, it guesses them.
+    pub fn new(scope: &Scope, accesses: &[Value], declared: &[i128]) -> Option<Self> {
         let offsets: Vec<_> =
             accesses.iter().map(|&access| Offset::new(scope, access)).collect::<Option<_>>()?;
         let origin = offsets[0].fixed.clone();
         let unit = unit(scope, accesses, &offsets);
         let symbolic = symbolic_pitches(&offsets);
-        let mut pitches = constant_pitches(scope, &offsets, &symbolic, unit)?;
+        let mut pitches = match declared {
+            [] => constant_pitches(scope, &offsets, &symbolic, unit)?,
+            _ => [unit]
+                .into_iter()
+                .chain(declared.iter().copied().filter(|&it| it > unit))
+                .map(Affine::from)
+                .collect(),
+        };
         pitches.extend(symbolic);
         (pitches.len() <= MOST_DIMENSIONS).then_some(())?;
         let indices_of = |offset: &Offset| {

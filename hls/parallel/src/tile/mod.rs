@@ -6,6 +6,7 @@
 
 mod bounds;
 mod dimensions;
+mod rows;
 mod stage;
 
 use std::collections::BTreeSet;
@@ -15,6 +16,7 @@ use weir_ir::{EntityRef, Exit, LoopId, Place, Value};
 
 use self::bounds::Scope;
 use self::dimensions::Indexed;
+pub use self::rows::spare_in_rows;
 pub use self::stage::{Placed, stage};
 use crate::nest::Nest;
 
@@ -119,7 +121,7 @@ impl Tile {
         let place = nest.analysis.place(accesses[0])?;
         let Place::Global(params) = place else { return None };
         accesses.iter().all(|&access| nest.analysis.place(access) == Some(place)).then_some(())?;
-        let Indexed { unit, pitches, mut origin, mut indices } = Indexed::new(scope, accesses)?;
+        let Indexed { unit, pitches, mut origin, mut indices } = Indexed::new(scope, accesses, &[])?;
         let mut dimensions = Vec::new();
         let mut filled = true;
         for (axis, pitch) in pitches.into_iter().enumerate() {

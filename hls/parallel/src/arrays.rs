@@ -1,0 +1,48 @@
+//! Tests at launch that loops of run-time length stay within the rows of on-chip arrays. Otherwise
+//! `m[i][j]` for `j < n` may be an element of any later row.
+
+use std::collections::BTreeSet;
+
+use weir_ir::{Kernel, LoopId, MemoryId};
+
+use crate::kernels::is_tractable;
+use crate::nest::Nest;
+use crate::tile::spare_in_rows;
+use crate::version;
+
+/// Each nest in which the tests free a loop of its waits gets a copy for the launches that fail them.
+pub fn test_rows(old: &Kernel) -> Option<Kernel> {
+    let mut tested = None;
+    for root in old.children(None).filter(|&root| has_rows(old, root) && is_tractable(old, root)) {
+        let kernel = tested.as_ref().unwrap_or(old);
+        if kernel.children(None).any(|id| id == root) {
+            tested = with_tests(kernel, root).or(tested);
+        }
+    }
+    tested
+}
+
+fn has_rows(kernel: &Kernel, root: LoopId) -> bool {
+    let is_stored = |value| kernel.is_store(value) && kernel.memory_of(value).is_some();
+    !kernel.is_innermost(root) && kernel.ops_within(root).into_iter().any(is_stored)
+}
+
+fn with_tests(old: &Kernel, root: LoopId) -> Option<Kernel> {
+    let nest = Some(Nest::new(old, root)).filter(|nest| nest.observable(root).is_none())?;
+    let arrays: BTreeSet<_> = waits(&nest).map(|(_, memory)| memory).collect();
+    let spare = arrays.into_iter().filter_map(|memory| spare_in_rows(&nest, memory)).flatten();
+    let spare: BTreeSet<_> = spare.filter(|form| nest.analysis.range_within(form, root).min < 0).collect();
+    spare.first()?;
+    let mut kernel = old.clone();
+    version::fork_rarely(&mut kernel, root, |b| version::not_negative(b, &nest, spare));
+    let kernel = weir_opt::simplify(&kernel);
+    let count = |nest: &Nest| waits(nest).map(|(id, _)| id).collect::<BTreeSet<_>>().len();
+    let gains = kernel.children(None).any(|id| id == root) && count(&Nest::new(&kernel, root)) < count(&nest);
+    gains.then_some(kernel)
+}
+
+/// Each loop whose iterations wait for each other, with the array. A store keeps its own order for nothing.
+fn waits<'a>(nest: &'a Nest) -> impl Iterator<Item = (LoopId, MemoryId)> + 'a {
+    let between_two = nest.dependences.iter().filter(|d| d.from != d.to);
+    between_two.filter_map(|d| d.carrier.zip(nest.kernel.memory_of(d.to)))
+}

@@ -1,0 +1,93 @@
+//! Other forms of a kernel. Each is planned beside the form before it, and the better plan stays.
+
+use std::collections::BTreeSet;
+
+use weir_ir::{Access, Kernel, LoopId, Order, Place, Span};
+use weir_report::Note;
+
+use crate::kernels::Planned;
+use crate::{apart, arrays};
+
+pub struct Recast {
+    pub form: fn(&Kernel, &Planned) -> Option<Kernel>,
+    /// What it must gain, as the natural logarithm of a speed-up.
+    pub price: f64,
+    /// Given the form before and the new one.
+    pub notes: fn(&Kernel, &Kernel) -> Vec<Note>,
+}
+
+const PRICE: f64 = 0.1;
+/// Two copies of a nest shape the same banks, which the model does not see.
+const PRICE_OF_ROWS: f64 = 0.6;
+
+pub const RECASTS: [Recast; 5] = [
+    Recast { form: |kernel, _| weir_opt::relax_atomics(kernel), price: PRICE, notes: removed },
+    Recast { form: |kernel, _| weir_opt::unroll_short_loops(kernel), price: PRICE, notes: removed },
+    Recast { form: |kernel, _| weir_opt::unswap_buffers(kernel), price: PRICE, notes: removed },
+    Recast { form: |kernel, _| arrays::test_rows(kernel), price: PRICE_OF_ROWS, notes: tested_rows },
+    Recast {
+        form: |kernel, planned| apart::test_streams(kernel, &planned.stuck),
+        price: PRICE,
+        notes: tested_streams,
+    },
+];
+
+/// For the loops and the slow kinds of access that `before` has and `after` lacks.
+fn removed(before: &Kernel, after: &Kernel) -> Vec<Note> {
+    let parts = |kernel: &Kernel| -> BTreeSet<_> {
+        let loops =
+            kernel.loops_inside(None).into_iter().map(|id| (kernel.loops[id].span, "unrolled in full"));
+        let accesses = kernel.ops_within(None).into_iter().filter_map(|value| {
+            let done = match kernel.ops[value].kind.access()? {
+                Access { order: Order::Volatile, .. } => {
+                    "an atomic or volatile access is a plain one, with the work-items kept in order"
+                }
+                Access { place: Place::Global(params), .. } if params.len() > 1 => {
+                    "built once for each buffer that its pointer may name"
+                }
+                _ => return None,
+            };
+            Some((kernel.ops[value].span, done))
+        });
+        loops.chain(accesses).collect()
+    };
+    notes(&parts(before) - &parts(after))
+}
+
+fn tested_streams(before: &Kernel, after: &Kernel) -> Vec<Note> {
+    let done =
+        "each run tests that the parts of a buffer which it walks lie apart; if not, it runs as written";
+    notes(
+        new_fallbacks(before, after)
+            .filter(|&id| after.is_innermost(id))
+            .map(|id| (after.loops[id].span, done))
+            .collect(),
+    )
+}
+
+fn tested_rows(before: &Kernel, after: &Kernel) -> Vec<Note> {
+    let done = "tests at launch that it stays within the rows of its arrays; if not, a slower copy runs";
+    notes(new_fallbacks(before, after).map(|id| (after.loops[id].span, done)).collect())
+}
+
+fn new_fallbacks(before: &Kernel, after: &Kernel) -> impl Iterator<Item = LoopId> {
+    let fallbacks = |kernel: &Kernel| {
+        let mut loops = kernel.loops_inside(None);
+        loops.retain(|&id| kernel.loops[id].pragmas.is_fallback);
+        loops
+    };
+    let known: BTreeSet<_> = fallbacks(before).into_iter().map(|id| before.loops[id].span).collect();
+    fallbacks(after).into_iter().filter(move |&id| !known.contains(&after.loops[id].span))
+}
+
+fn notes(changes: BTreeSet<(Span, &str)>) -> Vec<Note> {
+    let note = |(at, done): (Span, &str)| Note {
+        at,
+        done: done.into(),
+        cost: Some("counted with the loops around it".into()),
+        ..Note::default()
+    };
+    let mut changes = Vec::from_iter(changes);
+    changes.dedup_by_key(|(at, done)| (at.file, at.line, *done));
+    changes.into_iter().map(note).collect()
+}
