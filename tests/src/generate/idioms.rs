@@ -79,6 +79,35 @@ impl Generator {
         })
     }
 
+    /// Sweeps over a private matrix in loops of run-time length. In a flat array they may run past a row.
+    pub(super) fn private_rows(&mut self) -> Option<String> {
+        let ((target, ty), [rows, columns]) = (self.matrix(true)?, [self.size(), self.size()]);
+        let [m, t, i, j, y] = ["m", "t", "i", "j", "y"].map(|it| self.name(it));
+        let (is_flat, steps, widest) = (self.chance(0.5), self.between(1, 3), columns.high + 2);
+        let pitches = [widest, widest + 1, widest + 14, 32.max(widest), widest - 1, widest - 2, 16];
+        let pitch = self.pick(&pitches[..if is_flat { 7 } else { 4 }]).max(1);
+        let size = (rows.high + 2) * pitch + if is_flat { widest } else { 0 };
+        (size <= 2048 && self.affords(size.max(steps * rows.high * columns.high))).then_some(())?;
+        self.reserve_in(&target, size);
+        let (shape, each) = match is_flat {
+            true => (format!("[{size}]"), format!("{m}[{i}]")),
+            false => (format!("[{}][{pitch}]", rows.high + 2), format!("{m}[{i} / {pitch}][{i} % {pitch}]")),
+        };
+        let [to, from, beside] = [(); 3].map(|()| {
+            let [row, column] = [&i, &j].map(|it| format!("({it} + {})", self.pick(&[0, 1, 1, 1, 2])));
+            if is_flat { format!("{m}[{row} * {pitch} + {column}]") } else { format!("{m}[{row}][{column}]") }
+        });
+        let other = self.pick(&[beside, y.clone()]);
+        let (start, value, name) = (self.constant(ty), self.combine(ty, &from, &other), &target.name);
+        let all = format!("for (int {i} = 0; {i} < {size}; {i}++)");
+        Some(format!(
+            "{{\n{ty} {m}{shape};\n{all} {each} = {name}[{i}];\n\
+             for (int {t} = 0; {t} < {steps}; {t}++) for (int {i} = 0; {i} < {}; {i}++) {{\n{ty} {y} = {start};\n\
+             for (int {j} = 0; {j} < {}; {j}++) {to} = {y} = {value};\n}}\n{all} {name}[{i}] = {each};\n}}\n",
+            rows.text, columns.text
+        ))
+    }
+
     fn running_sum(&mut self, target: &Array, ty: Type) -> Option<String> {
         let (end, [sum, i]) = (self.trip_count()?, ["sum", "i"].map(|it| self.name(it)));
         let body = self.with_counter(&i, &end, |this| {

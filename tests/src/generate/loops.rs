@@ -65,6 +65,14 @@ impl Generator {
                     Some(format!("}} while (++{i} < {n} && {more});\n}}\n")),
                 ))
             }),
+            (weight(self.features.loose_guards && end.high > 0, 16), &|this| {
+                let [first, start] = [(); 2].map(|()| this.between(0, end.high - 1));
+                let limit = format!("{n}{}", this.pick(&["", " / 2", " - 2"]));
+                Some((
+                    format!("{{\nint {i} = {first}, {i}_ = {start};\nif ({i} < {limit}) do {{\n"),
+                    Some(format!("}} while ({i} = ++{i}_, {i}_ < {limit});\n}}\n")),
+                ))
+            }),
         ]);
         is_constant &= head == plain;
         let pragma = if head.starts_with("for") {

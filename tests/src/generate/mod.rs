@@ -115,6 +115,12 @@ struct Features {
     /// Regular nests count down, in steps, or over half of their range.
     other_counting: bool,
     unsigned_indices: bool,
+    /// The guard of a do-while loop tests a value that only follows its index.
+    loose_guards: bool,
+    /// Regular nests always stand in a loop over time.
+    time_steps: bool,
+    /// They may work on the rows of a private array.
+    private_rows: bool,
     expression_depth: u32,
     block_length: u32,
     /// How often one statement may run in a launch.
@@ -151,6 +157,9 @@ impl Features {
             attributes: on(1.0),
             other_counting: seed % 5 < 2,
             unsigned_indices: seed.is_multiple_of(5),
+            loose_guards: seed % 11 == 3,
+            time_steps: seed % 11 == 5,
+            private_rows: seed % 11 == 7,
             expression_depth: rng.random_range(1..=2),
             block_length: rng.random_range(1..=3),
             max_runs: if rng.random_bool(0.2) { 12_000 } else { 2500 },

@@ -10,7 +10,7 @@ impl Generator {
     pub(super) fn regular_nests(&mut self) -> String {
         let nests =
             |this: &mut Self| (0..this.pick(&[1, 1, 2])).map(|_| optional(this.regular_nest())).collect();
-        if self.chance(0.85) {
+        if !self.features.time_steps && self.chance(0.85) {
             return nests(self);
         }
         let (t, steps) = (self.name("t"), Bounded::constant(self.between(2, 3)));
@@ -23,6 +23,11 @@ impl Generator {
     }
 
     fn regular_nest(&mut self) -> String {
+        if self.features.private_rows
+            && let Some(text) = self.private_rows()
+        {
+            return text;
+        }
         if self.chance(0.35)
             && let Some(text) = if self.chance(0.3) { self.compaction() } else { self.idiom() }
         {
