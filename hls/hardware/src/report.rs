@@ -136,9 +136,8 @@ fn describe(plan: &Plan, level: LevelId, pace: &mut Pace) -> weir_report::Loop {
 }
 
 fn busiest_port<'c>(plan: &Plan, clusters: impl Iterator<Item = &'c Cluster>) -> String {
-    let busiest = |cluster: &Cluster| match cluster.schedule.limit {
-        Limit::Port(number) => Some((cluster.schedule.turns, port(plan, cluster, number)?)),
-        _ => None,
+    let busiest = |cluster: &Cluster| {
+        Some((cluster.schedule.turns, port(plan, cluster, cluster.schedule.busiest_port?)?))
     };
     match clusters.filter_map(busiest).max() {
         None => "its `ii` pragma".to_owned(),

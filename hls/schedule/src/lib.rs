@@ -72,6 +72,8 @@ pub struct Schedule {
     pub interval: u32,
     /// The interval that ports and `least_ii` alone would allow.
     pub turns: u32,
+    /// The port that sets `turns`, if one does.
+    pub busiest_port: Option<usize>,
     /// No schedule has a lower `ii`.
     pub bound: u32,
     pub limit: Limit,
@@ -131,7 +133,8 @@ pub fn schedule(problem: &Problem) -> Schedule {
         }
     }
     let limit = if ii > asked { limit } else { Limit::None };
-    Schedule { stages, ii, interval: interval_at(ii), turns, bound, limit }
+    let busiest_port = busiest.filter(|_| turns > asked).map(|(_, port)| port);
+    Schedule { stages, ii, interval: interval_at(ii), turns, busiest_port, bound, limit }
 }
 
 /// Moves tasks so that the fewest bits wait in registers.

@@ -34,6 +34,14 @@ fn solve(tasks: &[Task], edges: &[Edge]) -> Schedule {
 }
 
 #[test]
+fn a_port_is_named_beside_a_longer_recurrence() {
+    let load = Task { port: Some(7), ..task(2, 0, 8) };
+    let found = solve(&[load.clone(), load], &[data(0, 1), carried(1, 0, 1)]);
+    assert!(matches!(found.limit, Limit::Recurrence(_)));
+    assert_eq!((found.turns, found.busiest_port), (2, Some(7)));
+}
+
+#[test]
 fn logic_chains_up_to_the_period() {
     let found = solve(&[task(0, 400, 8); 5], &[data(0, 1), data(1, 2), data(2, 3), data(3, 4)]);
     assert_eq!(found.stages, [0, 0, 1, 1, 2]);
