@@ -5,39 +5,28 @@ use std::collections::BTreeSet;
 
 use weir_ir::{Kernel, LoopId, MemoryId};
 
-use crate::kernels::is_tractable;
 use crate::nest::Nest;
+use crate::recast::each_nest;
 use crate::tile::spare_in_rows;
 use crate::version;
 
 /// Each nest in which the tests free a loop of its waits gets a copy for the launches that fail them.
 pub fn test_rows(old: &Kernel) -> Option<Kernel> {
-    let mut tested = None;
-    for root in old.children(None).filter(|&root| has_rows(old, root) && is_tractable(old, root)) {
-        let kernel = tested.as_ref().unwrap_or(old);
-        if kernel.children(None).any(|id| id == root) {
-            tested = with_tests(kernel, root).or(tested);
-        }
-    }
-    tested
+    let has_array = old.ops_within(None).into_iter().any(|value| old.memory_of(value).is_some());
+    has_array.then(|| each_nest(old, with_tests))?
 }
 
-fn has_rows(kernel: &Kernel, root: LoopId) -> bool {
-    let is_stored = |value| kernel.is_store(value) && kernel.memory_of(value).is_some();
-    !kernel.is_innermost(root) && kernel.ops_within(root).into_iter().any(is_stored)
-}
-
-fn with_tests(old: &Kernel, root: LoopId) -> Option<Kernel> {
-    let nest = Some(Nest::new(old, root)).filter(|nest| nest.observable(root).is_none())?;
-    let arrays: BTreeSet<_> = waits(&nest).map(|(_, memory)| memory).collect();
-    let spare = arrays.into_iter().filter_map(|memory| spare_in_rows(&nest, memory)).flatten();
+fn with_tests(nest: &Nest) -> Option<Kernel> {
+    let root = Some(nest.root).filter(|&root| nest.observable(root).is_none())?;
+    let arrays: BTreeSet<_> = waits(nest).map(|(_, memory)| memory).collect();
+    let spare = arrays.into_iter().filter_map(|memory| spare_in_rows(nest, memory)).flatten();
     let spare: BTreeSet<_> = spare.filter(|form| nest.analysis.range_within(form, root).min < 0).collect();
     spare.first()?;
-    let mut kernel = old.clone();
-    version::fork_rarely(&mut kernel, root, |b| version::not_negative(b, &nest, spare));
+    let mut kernel = nest.kernel.clone();
+    version::fork_rarely(&mut kernel, root, |b| version::not_negative(b, nest, spare));
     let kernel = weir_opt::simplify(&kernel);
     let count = |nest: &Nest| waits(nest).map(|(id, _)| id).collect::<BTreeSet<_>>().len();
-    let gains = kernel.children(None).any(|id| id == root) && count(&Nest::new(&kernel, root)) < count(&nest);
+    let gains = kernel.children(None).any(|id| id == root) && count(&Nest::new(&kernel, root)) < count(nest);
     gains.then_some(kernel)
 }
 

@@ -17,6 +17,7 @@ mod model;
 mod nest;
 mod notes;
 mod obstacle;
+mod pivot;
 mod premises;
 mod promise;
 mod promote;

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use weir_ir::{Access, Kernel, LoopId, Order, Place, Span};
+use weir_ir::{Access, Kernel, LoopId, Nesting, Order, Place, Span};
 use weir_report::Note;
 
-use crate::kernels::Planned;
-use crate::{apart, arrays};
+use crate::kernels::{Planned, is_tractable};
+use crate::nest::Nest;
+use crate::{apart, arrays, pivot};
 
 pub struct Recast {
     pub form: fn(&Kernel, &Planned) -> Option<Kernel>,
@@ -17,20 +18,30 @@ pub struct Recast {
 }
 
 const PRICE: f64 = 0.1;
-/// Two copies of a nest shape the same banks, which the model does not see.
-const PRICE_OF_ROWS: f64 = 0.6;
+/// Copies of a loop shape the same banks, which the model does not see.
+const PRICE_OF_COPIES: f64 = 0.6;
 
-pub const RECASTS: [Recast; 5] = [
+pub const RECASTS: [Recast; 6] = [
     Recast { form: |kernel, _| weir_opt::relax_atomics(kernel), price: PRICE, notes: removed },
     Recast { form: |kernel, _| weir_opt::unroll_short_loops(kernel), price: PRICE, notes: removed },
     Recast { form: |kernel, _| weir_opt::unswap_buffers(kernel), price: PRICE, notes: removed },
-    Recast { form: |kernel, _| arrays::test_rows(kernel), price: PRICE_OF_ROWS, notes: tested_rows },
+    Recast { form: |kernel, _| arrays::test_rows(kernel), price: PRICE_OF_COPIES, notes: tested_rows },
+    Recast { form: |kernel, _| pivot::split_at_pivots(kernel), price: PRICE_OF_COPIES, notes: split },
     Recast {
         form: |kernel, planned| apart::test_streams(kernel, &planned.stuck),
         price: PRICE,
         notes: tested_streams,
     },
 ];
+
+/// The kernel after each of its nests has had its turn to change it, if any did.
+pub fn each_nest(old: &Kernel, change: impl Fn(&Nest) -> Option<Kernel>) -> Option<Kernel> {
+    old.children(None).fold(None, |changed, root| {
+        let kernel = changed.as_ref().unwrap_or(old);
+        let is_open = kernel.children(None).any(|id| id == root) && is_tractable(kernel, root);
+        is_open.then(|| change(&Nest::new(kernel, root))).flatten().or(changed)
+    })
+}
 
 /// For the loops and the slow kinds of access that `before` has and `after` lacks.
 fn removed(before: &Kernel, after: &Kernel) -> Vec<Note> {
@@ -52,6 +63,25 @@ fn removed(before: &Kernel, after: &Kernel) -> Vec<Note> {
         loops.chain(accesses).collect()
     };
     notes(&parts(before) - &parts(after))
+}
+
+fn split(before: &Kernel, after: &Kernel) -> Vec<Note> {
+    let done = "split at the iteration that writes what the others read";
+    let copies = |kernel: &Kernel, span: Span| {
+        kernel.loops_inside(None).into_iter().filter(|&id| kernel.loops[id].span == span).count()
+    };
+    let has_multiplied =
+        |id: LoopId| copies(after, before.loops[id].span) > copies(before, before.loops[id].span);
+    let nesting = Nesting::new(before);
+    let is_split = |&id: &LoopId| has_multiplied(id) && !nesting.of_loop[id].is_some_and(has_multiplied);
+    notes(
+        before
+            .loops_inside(None)
+            .into_iter()
+            .filter(is_split)
+            .map(|id| (before.loops[id].span, done))
+            .collect(),
+    )
 }
 
 fn tested_streams(before: &Kernel, after: &Kernel) -> Vec<Note> {

@@ -108,6 +108,32 @@ impl Generator {
         ))
     }
 
+    /// Updates each row of a matrix from a pivot row, which may or may not be among them.
+    pub(super) fn elimination(&mut self) -> Option<String> {
+        let ((target, ty), end) = (self.matrix(true)?, self.trip_count()?);
+        let other = self.trip_count()?;
+        let [rows, columns] = [0.15, 0.3].map(|odds| if self.chance(odds) { &other } else { &end });
+        self.affords(end.high * rows.high * columns.high).then_some(())?;
+        let last = (end.high.max(rows.high) + 1) * columns.high + end.high;
+        self.reserve_in(&target, last + 1);
+        let [k, i, j, sum] = ["k", "i", "j", "sum"].map(|it| self.name(it));
+        let at = |row: &str, column: &str| format!("{}[({row}) * {} + {column}]", target.name, columns.text);
+        let pivot = self.pick(&[k.clone(), k.clone(), k.clone(), format!("{k} + 1"), "0".into()]);
+        let step = format!("({ty})({})", self.combine(ty, &at(&i, &k), &at(&pivot, &j)));
+        let update = format!("{} = {};\n", at(&i, &j), self.combine(ty, &at(&i, &j), &step));
+        let head = self.regular_head(&i, "0", &rows.text);
+        let skip = if self.chance(0.3) { format!("if ({i} != {k}) ") } else { String::new() };
+        let count = if self.chance(0.3) { format!("{sum} += {i} ^ {k};\n") } else { String::new() };
+        Some(format!(
+            "{{\nuint {sum} = 0;\nfor (int {k} = 0; {k} < {}; {k}++) {head}{skip}for (int {j} = 0; {j} < {}; {j}++) {update}{count}}}\n\
+             {}[{last}] = {};\n}}\n",
+            end.text,
+            columns.text,
+            target.name,
+            self.convert(sum.clone(), UINT, ty)
+        ))
+    }
+
     fn running_sum(&mut self, target: &Array, ty: Type) -> Option<String> {
         let (end, [sum, i]) = (self.trip_count()?, ["sum", "i"].map(|it| self.name(it)));
         let body = self.with_counter(&i, &end, |this| {

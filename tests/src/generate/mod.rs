@@ -121,6 +121,8 @@ struct Features {
     time_steps: bool,
     /// They may work on the rows of a private array.
     private_rows: bool,
+    /// They may read a row or an element that one of their iterations writes.
+    pivots: bool,
     expression_depth: u32,
     block_length: u32,
     /// How often one statement may run in a launch.
@@ -160,6 +162,7 @@ impl Features {
             loose_guards: seed % 11 == 3,
             time_steps: seed % 11 == 5,
             private_rows: seed % 11 == 7,
+            pivots: seed % 11 == 9,
             expression_depth: rng.random_range(1..=2),
             block_length: rng.random_range(1..=3),
             max_runs: if rng.random_bool(0.2) { 12_000 } else { 2500 },

@@ -28,6 +28,11 @@ impl Generator {
         {
             return text;
         }
+        if self.features.pivots
+            && let Some(text) = self.elimination()
+        {
+            return text;
+        }
         if self.chance(0.35)
             && let Some(text) = if self.chance(0.3) { self.compaction() } else { self.idiom() }
         {
@@ -59,7 +64,7 @@ impl Generator {
     }
 
     /// Opens a loop whose counter lies from `start` to below `stop`.
-    fn regular_head(&mut self, i: &str, start: &str, stop: &str) -> String {
+    pub(super) fn regular_head(&mut self, i: &str, start: &str, stop: &str) -> String {
         if !self.features.other_counting {
             return format!("for (int {i} = {start}; {i} < {stop}; {i}++) {{\n");
         }

@@ -369,3 +369,19 @@ fn joining_the_bins_of_lanes_ties_the_iterations_around() {
     assert!(chosen.after.kernels[0].memories.len() > 2, "{}", chosen.notes);
     chosen.agrees(APART, [500, 0]);
 }
+
+#[test]
+fn a_loop_is_split_at_its_pivot() {
+    let chosen = choose(
+        "restrict",
+        25,
+        "int sum = 0;
+        for (int k = 0; k < n; k++) for (int i = 0; i < n; i++) {
+            for (int j = 0; j < n; j++) c[i * n + j] ^= (c[i * n + k] >> 3) + (c[k * n + j] >> 5);
+            sum += i ^ k;
+        }
+        c[n * n] = sum;",
+    );
+    chosen.says("split at the iteration");
+    [0, 1, 2, 3, 21].into_iter().for_each(|n| chosen.agrees(APART, [n, 0]));
+}
