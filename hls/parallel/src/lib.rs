@@ -3,7 +3,7 @@
 //! Each outermost loop is a nest. `reorder` lists the orders that its dependences allow, `promote`
 //! keeps reused values in registers, and `search` asks the `model` which loops to widen and which
 //! data to tile. `tile`, `widen` and `spread` then build that plan, and `version` keeps a slower way
-//! for the launches that it does not hold for.
+//! for the launches that it does not hold for. All of this is done again for each form in `recast`.
 
 mod apart;
 mod arrays;

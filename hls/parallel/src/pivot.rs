@@ -16,9 +16,9 @@ pub fn split_at_pivots(old: &Kernel) -> Option<Kernel> {
         let free = |&id: &LoopId| {
             let pivot = nest.carried_by(id).find_map(|dependence| pivot(nest, id, dependence))?;
             let kernel = weir_opt::simplify(&split(nest, id, &pivot)?);
-            let is_whole =
+            let is_open =
                 kernel.children(None).any(|root| root == nest.root) && is_tractable(&kernel, nest.root);
-            (is_whole && Nest::new(&kernel, nest.root).carried_by(id).next().is_none()).then_some(kernel)
+            (is_open && Nest::new(&kernel, nest.root).carried_by(id).next().is_none()).then_some(kernel)
         };
         nest.loops.iter().filter(|&&id| nest.fixed_order(id).is_none()).find_map(free)
     })
@@ -48,12 +48,9 @@ fn split(nest: &Nest, id: LoopId, pivot: &Affine) -> Option<Kernel> {
         // An `int` index is then as plain to the analysis as one of the source.
         let bits =
             if nest.analysis.trips(id).may_exceed(i32::MAX as u64) { width } else { width.min(i32::BITS) };
-        let parts = [(0.into(), pivot.clone()), (pivot.clone(), 1.into()), (pivot.clone() + 1, after)].map(
-            |(start, count)| {
-                [(start, bits), (count, width)]
-                    .map(|(form, bits)| emit::evaluate(b, &nest.analysis, &form, bits))
-            },
-        );
+        let parts = [(0.into(), pivot.clone()), (pivot.clone(), 1.into()), (pivot.clone() + 1, after)];
+        let mut evaluate = |form, bits| emit::evaluate(b, &nest.analysis, &form, bits);
+        let parts = parts.map(|(start, count)| [evaluate(start, bits), evaluate(count, width)]);
         b.kernel.loops[id].guard = runs;
         for (part, [start, count]) in [copy_before(b, id), copy_before(b, id), id].into_iter().zip(parts) {
             narrow(b, part, start, count);

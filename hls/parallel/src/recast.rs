@@ -74,30 +74,18 @@ fn split(before: &Kernel, after: &Kernel) -> Vec<Note> {
         |id: LoopId| copies(after, before.loops[id].span) > copies(before, before.loops[id].span);
     let nesting = Nesting::new(before);
     let is_split = |&id: &LoopId| has_multiplied(id) && !nesting.of_loop[id].is_some_and(has_multiplied);
-    notes(
-        before
-            .loops_inside(None)
-            .into_iter()
-            .filter(is_split)
-            .map(|id| (before.loops[id].span, done))
-            .collect(),
-    )
+    on_loops(before, before.loops_inside(None).into_iter().filter(is_split), done)
 }
 
 fn tested_streams(before: &Kernel, after: &Kernel) -> Vec<Note> {
     let done =
         "each run tests that the parts of a buffer which it walks lie apart; if not, it runs as written";
-    notes(
-        new_fallbacks(before, after)
-            .filter(|&id| after.is_innermost(id))
-            .map(|id| (after.loops[id].span, done))
-            .collect(),
-    )
+    on_loops(after, new_fallbacks(before, after).filter(|&id| after.is_innermost(id)), done)
 }
 
 fn tested_rows(before: &Kernel, after: &Kernel) -> Vec<Note> {
     let done = "tests at launch that it stays within the rows of its arrays; if not, a slower copy runs";
-    notes(new_fallbacks(before, after).map(|id| (after.loops[id].span, done)).collect())
+    on_loops(after, new_fallbacks(before, after), done)
 }
 
 fn new_fallbacks(before: &Kernel, after: &Kernel) -> impl Iterator<Item = LoopId> {
@@ -108,6 +96,10 @@ fn new_fallbacks(before: &Kernel, after: &Kernel) -> impl Iterator<Item = LoopId
     };
     let known: BTreeSet<_> = fallbacks(before).into_iter().map(|id| before.loops[id].span).collect();
     fallbacks(after).into_iter().filter(move |&id| !known.contains(&after.loops[id].span))
+}
+
+fn on_loops(kernel: &Kernel, loops: impl Iterator<Item = LoopId>, done: &str) -> Vec<Note> {
+    notes(loops.map(|id| (kernel.loops[id].span, done)).collect())
 }
 
 fn notes(changes: BTreeSet<(Span, &str)>) -> Vec<Note> {
