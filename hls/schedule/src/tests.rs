@@ -36,7 +36,7 @@ fn solve(tasks: &[Task], edges: &[Edge]) -> Schedule {
 #[test]
 fn a_port_is_named_beside_a_longer_recurrence() {
     let load = Task { port: Some(7), ..task(2, 0, 8) };
-    let found = solve(&[load.clone(), load], &[data(0, 1), carried(1, 0, 1)]);
+    let found = solve(&[load; 2], &[data(0, 1), carried(1, 0, 1)]);
     assert!(matches!(found.limit, Limit::Recurrence(_)));
     assert_eq!((found.turns, found.busiest_port), (2, Some(7)));
 }
