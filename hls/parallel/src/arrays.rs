@@ -11,9 +11,9 @@ use crate::tile::spare_in_rows;
 use crate::version;
 
 /// Each nest in which the tests free a loop of its waits gets a copy for the launches that fail them.
-pub fn test_rows(old: &Kernel) -> Option<Kernel> {
+pub fn test_rows(old: &Kernel, outermost: &[LoopId]) -> Option<Kernel> {
     let has_array = old.ops_within(None).into_iter().any(|value| old.memory_of(value).is_some());
-    has_array.then(|| each_nest(old, with_tests))?
+    has_array.then(|| each_nest(old, outermost, with_tests))?
 }
 
 fn with_tests(nest: &Nest) -> Option<Kernel> {

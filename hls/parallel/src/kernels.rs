@@ -38,7 +38,8 @@ pub struct Planned {
     pub notes: Vec<Note>,
     pub cycles: f64,
     pub area: Area,
-    /// The outermost loops that were looked at, and gained little or nothing.
+    /// The outermost loops that were looked at, and those of them that gained little or nothing.
+    pub searched: Vec<LoopId>,
     pub stuck: Vec<LoopId>,
     /// No nest is too large for those estimates.
     is_whole: bool,
@@ -66,6 +67,7 @@ pub fn share_out(kernels: &[Kernel], prices: &Prices, budget_percent: u32, mut l
             notes: Vec::new(),
             cycles: prices.round_trip,
             area,
+            searched: Vec::new(),
             stuck: Vec::new(),
             is_whole: true,
         };
@@ -109,6 +111,7 @@ pub fn share_out(kernels: &[Kernel], prices: &Prices, budget_percent: u32, mut l
         left = left.saturating_sub(added);
         planned.area += added;
         planned.cycles += new_cycles - cycles;
+        planned.searched.push(outermost);
         planned.stuck.extend((new_cycles * SMALL_SPEED_UP > cycles).then_some(outermost));
         planned.notes.extend(improver.notes);
     }

@@ -11,8 +11,8 @@ use crate::nest::Nest;
 use crate::recast::each_nest;
 
 /// Splits the first loop that this frees in each nest.
-pub fn split_at_pivots(old: &Kernel) -> Option<Kernel> {
-    each_nest(old, |nest| {
+pub fn split_at_pivots(old: &Kernel, outermost: &[LoopId]) -> Option<Kernel> {
+    each_nest(old, outermost, |nest| {
         let free = |&id: &LoopId| {
             let pivot = nest.carried_by(id).find_map(|dependence| pivot(nest, id, dependence))?;
             let kernel = weir_opt::simplify(&split(nest, id, &pivot)?);

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use weir_ir::{Access, Kernel, LoopId, Nesting, Order, Place, Span};
 use weir_report::Note;
 
-use crate::kernels::{Planned, is_tractable};
+use crate::kernels::Planned;
 use crate::nest::Nest;
 use crate::{apart, arrays, pivot};
 
@@ -25,8 +25,16 @@ pub const RECASTS: [Recast; 6] = [
     Recast { form: |kernel, _| weir_opt::relax_atomics(kernel), price: PRICE, notes: removed },
     Recast { form: |kernel, _| weir_opt::unroll_short_loops(kernel), price: PRICE, notes: removed },
     Recast { form: |kernel, _| weir_opt::unswap_buffers(kernel), price: PRICE, notes: removed },
-    Recast { form: |kernel, _| arrays::test_rows(kernel), price: PRICE_OF_COPIES, notes: tested_rows },
-    Recast { form: |kernel, _| pivot::split_at_pivots(kernel), price: PRICE_OF_COPIES, notes: split },
+    Recast {
+        form: |kernel, planned| arrays::test_rows(kernel, &planned.searched),
+        price: PRICE_OF_COPIES,
+        notes: tested_rows,
+    },
+    Recast {
+        form: |kernel, planned| pivot::split_at_pivots(kernel, &planned.searched),
+        price: PRICE_OF_COPIES,
+        notes: split,
+    },
     Recast {
         form: |kernel, planned| apart::test_streams(kernel, &planned.stuck),
         price: PRICE,
@@ -34,11 +42,15 @@ pub const RECASTS: [Recast; 6] = [
     },
 ];
 
-/// The kernel after each of its nests has had its turn to change it, if any did.
-pub fn each_nest(old: &Kernel, change: impl Fn(&Nest) -> Option<Kernel>) -> Option<Kernel> {
-    old.children(None).fold(None, |changed, root| {
+/// The kernel after each of these outermost loops has had its turn to change it, if any did.
+pub fn each_nest(
+    old: &Kernel,
+    outermost: &[LoopId],
+    change: impl Fn(&Nest) -> Option<Kernel>,
+) -> Option<Kernel> {
+    outermost.iter().fold(None, |changed, &root| {
         let kernel = changed.as_ref().unwrap_or(old);
-        let is_open = kernel.children(None).any(|id| id == root) && is_tractable(kernel, root);
+        let is_open = kernel.children(None).any(|id| id == root);
         is_open.then(|| change(&Nest::new(kernel, root))).flatten().or(changed)
     })
 }
