@@ -2,7 +2,7 @@
 //! accesses of one address that follow each other.
 
 use weir_analysis::{Dependence, OFFSET_BITS};
-use weir_ir::{Access, Builder, Carried, Kernel, LoopId, Order, Stmt, Value};
+use weir_ir::{Access, Builder, Carried, Kernel, LoopId, Order, Sign, Stmt, Value};
 
 use crate::emit::{self, Emit};
 use crate::nest::Nest;
@@ -146,7 +146,10 @@ fn forward(nest: &Nest, kernel: &mut Kernel, id: LoopId) -> bool {
             emit::replace(kernel, Some(id), Stmt::Op(to), |b| {
                 let either = b.any(&[enable, later_enable]);
                 // An address is only sure to be right where its own access is enabled.
-                let address = b.select(enable, ops[from].args[1], ops[to].args[1]);
+                let addresses = [from, to].map(|store| ops[store].args[1]);
+                let bits = b.width(addresses[0]).max(b.width(addresses[1]));
+                let [earlier, later] = addresses.map(|address| b.resize(address, Sign::Unsigned, bits));
+                let address = b.select(enable, earlier, later);
                 let data = b.select(later_enable, ops[to].args[2], data);
                 b.kernel.ops[to].args = [either, address, data].as_slice().into();
                 b.body.push(Stmt::Op(to));
