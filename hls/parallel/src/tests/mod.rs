@@ -1,5 +1,6 @@
 mod any_plan;
 mod choices;
+mod joined_stores;
 mod nests;
 
 use weir_interp::{Buffers, Launch, Range};
