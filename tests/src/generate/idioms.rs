@@ -57,16 +57,17 @@ impl Generator {
         let (rows, [row, i, k]) = (self.trip_count()?, ["row", "i", "k"].map(|it| self.name(it)));
         let body = self.with_counter(&i, &rows, |this| {
             let length = this.trip_count()?;
-            let whole = this.pick(&[length.text.clone(), length.high.max(1).to_string()]);
+            let filled = this.pick(&[length.clone(), Bounded::constant(length.high)]);
+            let whole = filled.text.clone();
             let some = this.pick(&["", "", "", " - 1", " / 2"]);
             let end = if some.is_empty() { whole } else { format!("({i} ? ({whole}){some} : {whole})") };
-            let (value, place) = this.with_counter(&k, &length, |this| {
-                (this.term(ty), this.subscript(target, &this.state.scope.counters.clone()))
-            });
+            let value = this.with_counter(&k, &filled, |this| this.term(ty));
+            let place = this
+                .with_counter(&k, &length, |this| this.subscript(target, &this.state.scope.counters.clone()));
             let index = this.pick(&[k.clone(), format!("{} - 1 - {k}", length.text), format!("{k} / 2")]);
             let fill = format!("for (int {k} = 0; {k} < {end}; {k}++) {row}[{k}] = {value};\n");
             let update = this.combine(ty, &format!("{row}[{index}]"), &place);
-            // An empty row of a constant length still has one element, whose term may lie outside its buffer.
+            // An array needs an element.
             (length.high > 0).then(|| {
                 (
                     length.high,
