@@ -4,9 +4,11 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
 use weir_ir::{
-    BigUint, Binary, Builder, Carried, Compare, Float, Kernel, Nesting, NoWrap, OpKind, SecondaryMap, Sign,
-    Stmt, Value, ones,
+    BigUint, Binary, Builder, Carried, Compare, EntityRef, Float, Kernel, Nesting, NoWrap, OpKind,
+    SecondaryMap, Sign, Stmt, Value, ones,
 };
 
 use crate::build::{changed, is_computed_from};
@@ -82,6 +84,8 @@ impl Operator {
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Arrival {
     depth: usize,
+    /// The tree's own result comes round to it.
+    is_fed_back: bool,
     is_on_recurrence: bool,
     steps: u32,
 }
@@ -106,7 +110,7 @@ pub(super) fn balance(old: &Kernel) -> Option<Kernel> {
             // The end of a delay line is ready at once.
             let is_on_recurrence =
                 old.ops[c.next].kind != OpKind::FromLoop || nesting.of_value[c.next] != Some(id);
-            arrivals[c.current] = Arrival { depth, is_on_recurrence, steps: 0 };
+            arrivals[c.current] = Arrival { depth, is_on_recurrence, ..Arrival::default() };
         }
     }
     let mut kernel = old.clone();
@@ -132,6 +136,7 @@ pub(super) fn balance(old: &Kernel) -> Option<Kernel> {
             }
         }
     });
+    let cycles = cycles(old);
     rewrite_bodies(&mut kernel, |b, stmt| {
         let Stmt::Op(root) = stmt else { return b.body.push(stmt) };
         let Some((operator, _)) = Operator::of(old, root).filter(|_| !is_inner[root]) else {
@@ -146,7 +151,10 @@ pub(super) fn balance(old: &Kernel) -> Option<Kernel> {
                         (y, negated != (old.ops[value].kind == OpKind::Binary(Binary::Sub))),
                     ]);
                 }
-                None => terms.push(Reverse((arrivals[value], old.constant(value).is_none(), value, negated))),
+                None => {
+                    let arrival = Arrival { is_fed_back: cycles[value] == cycles[root], ..arrivals[value] };
+                    terms.push(Reverse((arrival, old.constant(value).is_none(), value, negated)));
+                }
             }
         }
         if terms.len() < 3 {
@@ -164,6 +172,21 @@ pub(super) fn balance(old: &Kernel) -> Option<Kernel> {
         }
     });
     changed(old, kernel)
+}
+
+/// A number for each value, which those share that are computed from each other within one run of a loop.
+fn cycles(kernel: &Kernel) -> SecondaryMap<Value, usize> {
+    let uses = kernel.ops_within(None).into_iter();
+    let uses = uses.flat_map(|value| kernel.ops[value].args.iter().map(move |&arg| (arg, value)));
+    let carried = kernel.loops_inside(None).into_iter().flat_map(|id| &kernel.loops[id].carried);
+    let edges = uses.chain(carried.map(|c| (c.next, c.current)));
+    let graph =
+        DiGraph::<(), ()>::from_edges(edges.map(|(from, to)| (from.index() as u32, to.index() as u32)));
+    let mut cycles = SecondaryMap::new();
+    for (number, nodes) in kosaraju_scc(&graph).into_iter().enumerate() {
+        nodes.into_iter().for_each(|node| cycles[Value::new(node.index())] = number);
+    }
+    cycles
 }
 
 const SLOW: u32 = 32;
