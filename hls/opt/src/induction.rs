@@ -208,10 +208,14 @@ fn put_followers_on_counter(
 fn is_index(analysis: &Analysis, id: LoopId, value: Value, depth: u32) -> bool {
     const DEEPEST: u32 = 5;
     let op = &analysis.kernel.ops[value];
-    let is_cheap = matches!(
-        op.kind,
-        OpKind::Extend(_) | OpKind::Extract { .. } | OpKind::Binary(Binary::Add | Binary::Sub)
-    );
+    let is_cheap = match op.kind {
+        OpKind::Extend(_) | OpKind::Extract { .. } | OpKind::Binary(Binary::Add | Binary::Sub) => true,
+        // An index that moves in steps.
+        OpKind::Multiply(_) | OpKind::Binary(Binary::ShiftLeft) => {
+            analysis.kernel.constant(op.args[1]).is_some()
+        }
+        _ => false,
+    };
     value == analysis.kernel.loops[id].counter
         || !analysis.varies_in(value, id)
         || is_cheap && depth < DEEPEST && op.args.iter().all(|&arg| is_index(analysis, id, arg, depth + 1))
