@@ -1,6 +1,6 @@
 //! What holds where a guard, an enable or the condition of a select is set.
 
-use weir_ir::{Binary, Compare, Exit, LoopId, OpKind, Sign, Value};
+use weir_ir::{BigUint, Binary, Compare, Exit, LoopId, OpKind, Sign, Unary, Value};
 
 use crate::range::WIDEST;
 use crate::{Affine, Analysis, Range};
@@ -15,6 +15,36 @@ pub(crate) type Literal = (Value, bool);
 impl Analysis<'_> {
     pub fn implied(&self, condition: Value, holds: bool) -> Vec<(Value, bool)> {
         self.kernel.implied(condition, holds, MOST_LITERALS).into_vec()
+    }
+
+    /// Whether one bit is set wherever another is.
+    pub fn implies(&self, condition: Value, consequence: Value) -> bool {
+        let known = self.implied(condition, true);
+        let follows = |needed: Literal| {
+            known.iter().any(|&literal| literal == needed || self.asks_more(literal, needed))
+        };
+        let op = &self.kernel.ops[consequence];
+        self.kernel.is_true(consequence)
+            || follows((consequence, true))
+            || op.kind == OpKind::Binary(Binary::And) && op.args.iter().all(|&arg| follows((arg, true)))
+    }
+
+    /// Whether both say that one value is above a constant, and the first names the greater.
+    fn asks_more(&self, first: Literal, second: Literal) -> bool {
+        let floor = |literal: Literal| {
+            let is_negation = self.kernel.ops[literal.0].kind == OpKind::Unary(Unary::Not);
+            let plain = if is_negation { (self.kernel.ops[literal.0].args[0], !literal.1) } else { literal };
+            let (compare @ (Compare::Less(_) | Compare::LessOrEqual(_)), low, value) =
+                self.comparison(plain)?
+            else {
+                return None;
+            };
+            let is_positive = |bits: &&BigUint| bits.bits() < self.kernel.width(low).into();
+            Some(((compare, value), self.kernel.constant(low).filter(is_positive)?))
+        };
+        floor(second)
+            .zip(floor(first))
+            .is_some_and(|(second, first)| first.0 == second.0 && first.1 >= second.1)
     }
 
     /// The literal as a comparison that is true.
@@ -80,6 +110,25 @@ impl Analysis<'_> {
 
     fn inequalities(&self, condition: Value, holds: bool) -> Vec<Affine> {
         self.implied(condition, holds).into_iter().filter_map(|literal| self.inequality(literal)).collect()
+    }
+
+    /// Forms of loop counters that are not negative where an access is enabled, as at an image's edge.
+    pub fn edges(&self, access: Value) -> Vec<Affine> {
+        let enable = self.kernel.ops[access].args[0];
+        let Some(id) = self.nesting.of_value[access].filter(|_| self.kernel.width(enable) == 1) else {
+            return Vec::new();
+        };
+        let off_edge = |literal: Literal| {
+            let (Compare::NotEqual, a, b) = self.comparison(literal)? else { return None };
+            let apart = [Sign::Signed, Sign::Unsigned]
+                .into_iter()
+                .find_map(|sign| Some(self.exact(a, sign)? - self.exact(b, sign)?))?;
+            let ways = [apart.clone(), &apart * -1];
+            ways.into_iter().find(|way| self.range_within(way, id).min >= 0).map(|way| way + -1)
+        };
+        let literals = self.implied(enable, true).into_iter();
+        let forms = literals.filter_map(|literal| self.inequality(literal).or_else(|| off_edge(literal)));
+        forms.filter(|form| form.atoms().any(|atom| self.counted_loop(atom).is_some())).collect()
     }
 
     /// Narrows the range of a form by each fact in turn.

@@ -1,5 +1,6 @@
 //! The order that loads, stores, fences, channel operations and prints must keep.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use weir_ir::{Access, Kernel, LoopId, OpKind, Order, ParamKind, Place, Space, Stmt, Value};
@@ -43,6 +44,8 @@ struct Effect<'k> {
     path: Vec<LoopId>,
     /// What holds whenever it happens.
     literals: Vec<Literal>,
+    /// See [`Analysis::edges`].
+    edges: OnceCell<Vec<Affine>>,
     /// Its address less its buffer's, and whether that could be told.
     offset: Affine,
     from_base: bool,
@@ -139,7 +142,7 @@ impl<'k> Analysis<'k> {
         let offset =
             known.or_else(|| op.kind.access().map(|_| self.address(value).clone())).unwrap_or_default();
         let later = path.iter().map(|&id| self.later(&offset, Some(id))).collect();
-        Effect { value, kind: &op.kind, path, literals, offset, from_base, later }
+        Effect { value, kind: &op.kind, path, literals, edges: OnceCell::new(), offset, from_base, later }
     }
 
     fn tie(&self, a: &Effect, b: &Effect, common: usize) -> Option<Tie> {
@@ -243,10 +246,16 @@ impl<'k> Analysis<'k> {
             return Some(least);
         }
         let bodies = [from, to].map(|effect| effect.path.last().copied());
-        let answer = answers
-            .entry(Question { difference, bytes, bodies, carrier, crossing })
-            .or_insert_with_key(|question| self.least_distance(question));
-        answer.map(|distance| distance.max(least))
+        let mut ask = |edges| {
+            let question =
+                Question { difference: difference.clone(), bytes, bodies, edges, carrier, crossing };
+            *answers.entry(question).or_insert_with_key(|question| self.least_distance(question))
+        };
+        // Unrolled copies share the first question, and most pairs need no other.
+        let plain = ask(Default::default())?;
+        let edges = [from, to].map(|effect| effect.edges.get_or_init(|| self.edges(effect.value)).clone());
+        let has_edges = edges.iter().any(|it| !it.is_empty());
+        Some(if has_edges { ask(edges)? } else { plain }.max(plain).max(least))
     }
 
     fn are_written_once(&self, a: Value, b: Value, around: &[LoopId]) -> bool {
@@ -270,7 +279,9 @@ impl<'k> Analysis<'k> {
             return None;
         }
         let promises = self.kernel.loops[from.path[level]].pragmas.ivdep.iter();
+        let is_reread = matches!((from.kind, to.kind), (OpKind::Store(_), OpKind::Load(_)));
         promises
+            .filter(|ivdep| is_reread || !ivdep.of_loads)
             .filter(|ivdep| ivdep.array.is_none() || places.contains(&ivdep.array.as_ref()))
             .try_fold(1, |least, ivdep| Some(ivdep.safelen?.max(least)))
     }

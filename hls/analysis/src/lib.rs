@@ -118,8 +118,13 @@ impl<'k> Analysis<'k> {
         let entered = &self.kernel.loops[id];
         self.depths[id] = self.depth(around) + 1;
         for carried in &entered.carried {
-            self.define(carried.current, Some(id));
-            self.define(carried.result, around);
+            for (value, body) in [(carried.current, Some(id)), (carried.result, around)] {
+                self.define(value, body);
+                if let Some(range) = self.carried_range(carried) {
+                    self.ranges[value] = range;
+                    self.derive_forms(value);
+                }
+            }
         }
         self.levels[entered.counter] = Some(id);
         self.bound_counter(id);

@@ -17,6 +17,8 @@ pub(crate) struct Question {
     pub difference: Affine,
     pub bytes: [u64; 2],
     pub bodies: [Option<LoopId>; 2],
+    /// Forms that are not negative at each access.
+    pub edges: [Vec<Affine>; 2],
     pub carrier: Option<LoopId>,
     /// Counts only the cases where the later access lies that way in this inner loop.
     pub crossing: Option<(LoopId, Direction)>,
@@ -67,7 +69,7 @@ impl Analysis<'_> {
 
     /// A bound on the least distance: 0 without a carrier, and `None` if they never overlap.
     pub(crate) fn least_distance(&self, question: &Question) -> Option<u64> {
-        let Question { difference, bytes, bodies, carrier, crossing } = question;
+        let Question { difference, bytes, bodies, edges, carrier, crossing } = question;
         let window = Range { min: 1 - i128::from(bytes[0]), max: i128::from(bytes[1]) - 1 };
         if difference.as_constant().is_some_and(|apart| !window.contains(Range::only(apart))) {
             return None;
@@ -77,8 +79,8 @@ impl Analysis<'_> {
             terms: IndexSet::from([Term::new()]),
             inequalities: Inequalities::default(),
         };
-        for (body, renamed_in) in bodies.iter().zip([None, *carrier]) {
-            for fact in body.iter().flat_map(|&id| &self.facts[id]) {
+        for ((body, edges), renamed_in) in bodies.iter().zip(edges).zip([None, *carrier]) {
+            for fact in body.iter().flat_map(|&id| &self.facts[id]).chain(edges) {
                 system.require(&self.later(fact, renamed_in));
             }
         }

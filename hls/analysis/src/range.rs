@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Mul, Sub};
 
-use weir_ir::{Binary, Launch, OpKind, ParamKind, Scalar, Sign, Unary, Value};
+use weir_ir::{Binary, Carried, Launch, OpKind, ParamKind, Scalar, Sign, Unary, Value};
 
 use crate::Analysis;
 
@@ -187,6 +187,17 @@ impl Analysis<'_> {
         };
         let uninformative = range == Range::of_width(width, Sign::Unsigned) && !op.args.is_empty();
         if uninformative { Range::ANY } else { range }.canonical(width)
+    }
+
+    /// Where the last step of each iteration bounds the value, as with a state that is looked up or masked.
+    pub(crate) fn carried_range(&self, carried: &Carried) -> Option<Range> {
+        let next = Some(&self.kernel.ops[carried.next]).filter(|next| next.width <= WIDEST)?;
+        let later = match next.kind {
+            OpKind::Extend(sign) => Range::of_width(self.kernel.width(next.args[0]), sign),
+            OpKind::Binary(Binary::And) => Range::up_to(self.kernel.constant(next.args[1])?.try_into().ok()?),
+            _ => return None,
+        };
+        Some(later.union(self.ranges[carried.init]).canonical(next.width))
     }
 
     fn largest_group(&self) -> i128 {

@@ -196,9 +196,10 @@ pub struct Promise {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Claim {
-    /// By the source: no dependence through memory spans fewer iterations.
+    /// By the source: no dependence through memory spans fewer iterations. See [`weir_ir::Ivdep`].
     Ivdep {
         distance: u64,
+        of_loads: bool,
     },
     /// By a pass, as is the next.
     Parallel,

@@ -32,7 +32,8 @@ impl Context<'_, '_> {
         for &index in &site.promises {
             let (promise, history) = (&self.code.promises[index as usize], &mut histories[index as usize]);
             let distance = match promise.claim {
-                Claim::Ivdep { distance } => distance,
+                Claim::Ivdep { of_loads: true, .. } if self.kernel.is_store(site.op) => 0,
+                Claim::Ivdep { distance, .. } => distance,
                 Claim::Parallel => u64::MAX,
                 Claim::WrittenOnce if !self.kernel.is_store(site.op) => continue,
                 // Not even the stores of one iteration may meet.

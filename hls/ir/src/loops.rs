@@ -103,6 +103,9 @@ pub struct Ivdep {
     pub safelen: Option<u64>,
     /// With it, only for that array.
     pub array: Option<Place>,
+    /// With it, only that no iteration loads what an earlier one stored. Passes alone promise that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub of_loads: bool,
 }
 
 /// Where each value and loop of a kernel stands. `None` is the kernel's own body.

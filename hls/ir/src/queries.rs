@@ -153,6 +153,11 @@ impl Kernel {
         self.body_of(body).iter().filter_map(|stmt| stmt.inner_loop())
     }
 
+    /// False too for a loop that a pass has dropped.
+    pub fn is_outermost(&self, id: LoopId) -> bool {
+        self.body.contains(&Stmt::Loop(id))
+    }
+
     pub fn is_innermost(&self, id: LoopId) -> bool {
         self.children(Some(id)).next().is_none()
     }

@@ -116,7 +116,7 @@ fn replace(kernel: &mut Kernel, id: LoopId, around: Option<LoopId>, links: &[Lin
     let it = &mut kernel.loops[id];
     it.body = body;
     it.carried.extend(carried);
-    it.pragmas.ivdep.push(Ivdep { safelen: Some(length), array: Some(Place::OnChip(ring)) });
+    it.pragmas.ivdep.push(Ivdep { safelen: Some(length), array: Some(Place::OnChip(ring)), of_loads: false });
     around.into_iter().for_each(|outer| kernel.loops[outer].fresh.push(ring));
     around.map_or(&mut kernel.body, |outer| &mut kernel.loops[outer].body).splice(0..0, before_loop);
 }

@@ -27,6 +27,7 @@ mod trips;
 mod unroll;
 mod work_items;
 
+pub use accesses::reuse_data;
 pub use atomics::relax_atomics;
 pub use copy::{Copier, masked, rewrite_bodies, substitute};
 pub use decide::decide;
@@ -55,7 +56,7 @@ fn normalise_kernel(source: &Kernel, files: &[String]) -> Result<Kernel, Diagnos
     let mut kernel = induction::count_loops(compacted(source));
     kernel = unroll::unroll(kernel, files)?;
     kernel = registers::promote_arrays(kernel, files)?;
-    if let Some(reused) = accesses::reuse_data(&kernel) {
+    if let Some(reused) = reuse_data(&kernel) {
         kernel = induction::count_loops(compacted(&reused));
     }
     if kernel.per_work_item {

@@ -15,7 +15,7 @@ pub fn withdraw_promises(kernel: &mut Kernel, id: LoopId, places: &[&Place]) {
     let others: Vec<_> = accesses.map(|it| &it.place).filter(|it| !places.contains(it)).cloned().collect();
     let it = &mut kernel.loops[id];
     for other in others {
-        let promise = Ivdep { safelen: None, array: Some(other) };
+        let promise = Ivdep { safelen: None, array: Some(other), of_loads: false };
         if !it.pragmas.ivdep.contains(&promise) {
             it.pragmas.ivdep.push(promise);
         }

@@ -8,6 +8,8 @@ use weir_ir::{Binary, Builder, Compare, Exit, Kernel, LoopId, Place, Sign, Value
 
 use crate::emit::{self, Emit};
 use crate::nest::Nest;
+use crate::promote::promote;
+use crate::recast::each_nest;
 use crate::{promise, version};
 
 /// A shorter run takes longer to reach memory than to pass through the cache that the loop as written has.
@@ -37,26 +39,30 @@ struct Candidate {
 
 /// Looks only into the given outermost loops.
 pub fn test_streams(old: &Kernel, outermost: &[LoopId]) -> Option<Kernel> {
-    let mut kernel = None;
-    for &root in outermost {
-        let nest = Nest::new(old, root);
-        let candidates: Vec<_> = nest.loops.iter().filter_map(|&id| Candidate::of(&nest, id)).collect();
-        let Some(kernel) = candidates.first().map(|_| kernel.get_or_insert_with(|| old.clone())) else {
-            continue;
-        };
-        // Beside its copy a loop starts each run with an empty cache, so short runs get a nest without one.
-        let sized: Vec<_> =
-            candidates.iter().filter(|it| it.id != root && nest.analysis.level(it.count).is_none()).collect();
-        if sized.iter().any(|it| old.constant(it.count).is_none()) {
-            version::fork_rarely(kernel, root, |b| sized.iter().map(|it| it.is_long(b)).collect());
-        }
-        for candidate in &candidates {
-            version::fork_rarely(kernel, candidate.id, |b| candidate.tests(b, &nest));
-            let fast = &mut kernel.loops[candidate.id];
-            (fast.parallel, fast.pragmas.written_once) = (true, candidate.written_once.clone());
-        }
+    each_nest(old, outermost, |&Nest { kernel, root, .. }| {
+        // An offset that each iteration loads is known to a test only once it is loaded before the loop.
+        let held = promote(kernel.clone(), root);
+        held.is_outermost(root).then(|| with_tests(&Nest::new(&held, root)))?
+    })
+}
+
+fn with_tests(nest: &Nest) -> Option<Kernel> {
+    let candidates: Vec<_> = nest.loops.iter().filter_map(|&id| Candidate::of(nest, id)).collect();
+    let mut kernel = candidates.first().map(|_| nest.kernel.clone())?;
+    // Beside its copy a loop starts each run with an empty cache, so short runs get a nest without one.
+    let sized: Vec<_> = candidates
+        .iter()
+        .filter(|it| it.id != nest.root && nest.analysis.level(it.count).is_none())
+        .collect();
+    if sized.iter().any(|it| nest.kernel.constant(it.count).is_none()) {
+        version::fork_rarely(&mut kernel, nest.root, |b| sized.iter().map(|it| it.is_long(b)).collect());
     }
-    kernel.map(|kernel| weir_opt::simplify(&kernel))
+    for candidate in &candidates {
+        version::fork_rarely(&mut kernel, candidate.id, |b| candidate.tests(b, nest));
+        let fast = &mut kernel.loops[candidate.id];
+        (fast.parallel, fast.pragmas.written_once) = (true, candidate.written_once.clone());
+    }
+    Some(weir_opt::simplify(&kernel))
 }
 
 impl Candidate {

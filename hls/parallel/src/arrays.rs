@@ -7,6 +7,7 @@ use weir_ir::{Kernel, LoopId, MemoryId};
 
 use crate::nest::Nest;
 use crate::recast::each_nest;
+use crate::relay::relayed;
 use crate::tile::spare_in_rows;
 use crate::version;
 
@@ -25,8 +26,12 @@ fn with_tests(nest: &Nest) -> Option<Kernel> {
     let mut kernel = nest.kernel.clone();
     version::fork_rarely(&mut kernel, root, |b| version::not_negative(b, nest, spare));
     let kernel = weir_opt::simplify(&kernel);
-    let count = |nest: &Nest| waits(nest).map(|(id, _)| id).collect::<BTreeSet<_>>().len();
-    let gains = kernel.children(None).any(|id| id == root) && count(&Nest::new(&kernel, root)) < count(nest);
+    let count = |kernel: &Kernel| {
+        let relayed = relayed(kernel, root);
+        let nest = Nest::new(relayed.as_ref().unwrap_or(kernel), root);
+        waits(&nest).map(|(id, _)| id).collect::<BTreeSet<_>>().len()
+    };
+    let gains = kernel.is_outermost(root) && count(&kernel) < count(nest.kernel);
     gains.then_some(kernel)
 }
 

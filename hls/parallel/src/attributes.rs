@@ -18,7 +18,7 @@ fn obey(source: &Kernel) -> Kernel {
         source.attributes.compute_units.map_or(1, |units| units.into_iter().fold(1, u32::saturating_mul));
     let mut kernel = source.clone();
     for outermost in source.children(None).filter(|&id| simd.max(units) > 1 && source.loops[id].parallel) {
-        if kernel.children(None).any(|id| id == outermost) && is_tractable(&kernel, outermost) {
+        if kernel.is_outermost(outermost) && is_tractable(&kernel, outermost) {
             kernel = widened(kernel, outermost, simd, units);
         }
     }

@@ -1,7 +1,7 @@
 //! Accesses that become one wide access: the lanes of one, and its neighbours in the same row.
 
 use weir_analysis::{Affine, Dependence};
-use weir_ir::{LoopId, Value};
+use weir_ir::{LoopId, Place, Value};
 
 use crate::creep::Creep;
 use crate::nest::{Depths, Lanes, Nest};
@@ -123,9 +123,14 @@ impl Nest<'_> {
                 }
             }
         }
+        // The cache that shortens a recurrence through global memory takes only single words.
+        let is_cached = |access: Value| {
+            let place = self.analysis.place(access).filter(|place| matches!(place, Place::Global(_)));
+            self.rereads(id).any(|d| d.distance == 1 && self.analysis.place(d.to) == place)
+        };
         let mut bundles: Vec<Bundle> = Vec::new();
         for next in alone {
-            let free = |bundle: &Bundle| in_cell(bundle.first()).is_none();
+            let free = |bundle: &Bundle| in_cell(bundle.first()).is_none() && !is_cached(bundle.first());
             let mut open = bundles.iter_mut().filter(|bundle| free(bundle) && free(&next));
             match open.find_map(|bundle| Some((bundle.can_take(self, &next)?, bundle))) {
                 Some((apart, bundle)) => bundle.take(next, apart),

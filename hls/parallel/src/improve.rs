@@ -9,6 +9,7 @@ use weir_report::Note;
 use crate::model::{Estimate, Model, Plan, Prices};
 use crate::nest::{Nest, Widths};
 use crate::premises::with_premises;
+use crate::relay::relayed;
 use crate::reorder::{self, Reordering};
 use crate::search::{Found, Limits, SECOND_WAY, search};
 use crate::small_sizes::with_small_sizes;
@@ -109,7 +110,9 @@ impl Improver<'_> {
     /// The first way may rest on tests of sizes, and the second takes the launches that fail them.
     fn way(&mut self, mut kernel: Kernel, root: LoopId, room: Area, way: Way) -> Option<Built> {
         let slow = version::fork(&mut kernel, root);
-        let small = way.is_first.then(|| with_small_sizes(&kernel, root)).flatten();
+        // The loads that start a relay promise nothing of their indices, so they may need a bound too.
+        let bounded = || with_small_sizes(relayed(&kernel, root).as_ref().unwrap_or(&kernel), root);
+        let small = (way.is_first && kernel.is_outermost(root)).then(bounded).flatten();
         let general = self.attempt(kernel, root, room, way, None);
         let gains = |small: &Attempt| match general.as_ref().map(|it| &it.found) {
             None => true,
@@ -129,7 +132,7 @@ impl Improver<'_> {
         let outcome = notes::Outcome { steps: &variant.steps, found: &found, way, premises: &premises };
         self.notes.extend(notes::describe(&model, &limits, &outcome));
         let (mut built, mut area) = (build(&model, &found.plan, slow), found.estimate.area);
-        if built.children(None).any(|id| id == slow) {
+        if built.is_outermost(slow) {
             let room = way.before.area + room.saturating_sub(area + way.before.area).scaled(0.5);
             let second =
                 way.is_first.then(|| self.way(built.clone(), slow, room, Way { is_first: false, ..way }));
@@ -206,7 +209,7 @@ pub fn variants(start: Kernel, root: LoopId) -> Vec<Variant> {
     let (mut variants, mut seen, mut effort) = (Vec::new(), HashSet::new(), 0);
     while let Some(Variant { kernel, steps }) = pending.pop_front().filter(|_| effort < ORDER_EFFORT) {
         let kernel = weir_opt::simplify(&kernel);
-        if !kernel.children(None).any(|id| id == root) || !seen.insert(reorder::outline(&kernel, root)) {
+        if !kernel.is_outermost(root) || !seen.insert(reorder::outline(&kernel, root)) {
             continue;
         }
         let nest = Nest::new(&kernel, root);
@@ -217,7 +220,7 @@ pub fn variants(start: Kernel, root: LoopId) -> Vec<Variant> {
         );
         variants.push(Variant { kernel: join_steps(promote::promote(kernel, root), root), steps });
     }
-    variants.retain(|variant| variant.kernel.children(None).any(|id| id == root));
+    variants.retain(|variant| variant.kernel.is_outermost(root));
     variants
 }
 
@@ -242,7 +245,9 @@ pub fn build(model: &Model, plan: &Plan, slow: LoopId) -> Kernel {
     version::choose(&mut kernel, [nest.root, slow], |b| version::not_negative(b, nest, spare));
 
     let (kernel, root) = widen::widen(&Nest::new(&kernel, nest.root), &widths);
-    let mut kernel = spread::spread(&weir_opt::simplify(&kernel), root);
+    let kernel = spread::spread(&weir_opt::simplify(&kernel), root);
+    // A lane may load what the one before it stored.
+    let mut kernel = weir_opt::reuse_data(&kernel).unwrap_or(kernel);
     version::release(&mut kernel, root);
     kernel
 }

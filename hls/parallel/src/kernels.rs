@@ -124,7 +124,7 @@ fn improve_nest(
     allowance: Area,
     improver: &mut Improver,
 ) -> Option<(Area, f64)> {
-    kernel.children(None).find(|&id| id == outermost)?;
+    kernel.is_outermost(outermost).then_some(())?;
     let mut enclosed = kernel.clone();
     let root = version::enclose(&mut enclosed, outermost);
     let improved = improver.improve(&mut enclosed, root, allowance)?;

@@ -23,6 +23,7 @@ mod promise;
 mod promote;
 mod recast;
 mod reduction;
+mod relay;
 mod reorder;
 mod scan;
 mod search;

@@ -191,6 +191,11 @@ impl<'k> Nest<'k> {
         self.dependences.iter().filter(move |dependence| dependence.carrier == Some(id))
     }
 
+    /// Those that a loop carries from a store to a load.
+    pub fn rereads(&self, id: LoopId) -> impl Iterator<Item = &Dependence> {
+        self.carried_by(id).filter(|d| self.kernel.is_store(d.from) && !self.kernel.is_store(d.to))
+    }
+
     /// The dependences that lie within one run of a loop.
     pub fn inside(&self, id: LoopId) -> impl Iterator<Item = &Dependence> {
         self.dependences.iter().filter(move |dependence| match dependence.carrier {

@@ -16,8 +16,7 @@ pub fn split_at_pivots(old: &Kernel, outermost: &[LoopId]) -> Option<Kernel> {
         let free = |&id: &LoopId| {
             let pivot = nest.carried_by(id).find_map(|dependence| pivot(nest, id, dependence))?;
             let kernel = weir_opt::simplify(&split(nest, id, &pivot)?);
-            let is_open =
-                kernel.children(None).any(|root| root == nest.root) && is_tractable(&kernel, nest.root);
+            let is_open = kernel.is_outermost(nest.root) && is_tractable(&kernel, nest.root);
             (is_open && Nest::new(&kernel, nest.root).carried_by(id).next().is_none()).then_some(kernel)
         };
         nest.loops.iter().filter(|&&id| nest.fixed_order(id).is_none()).find_map(free)

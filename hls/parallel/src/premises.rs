@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use weir_analysis::{Affine, Dependence};
-use weir_ir::{Compare, Kernel, Launch, LoopId, OpKind, Place, Sign, Stmt, Value};
+use weir_ir::{Compare, Kernel, Launch, LoopId, OpKind, Place, Sign, Value};
 
 use crate::emit::Emit;
 use crate::nest::{Nest, operands};
@@ -44,7 +44,7 @@ fn with_small_ids(kernel: &Kernel, root: LoopId) -> Option<Kernel> {
             .sum::<u32>()
     };
     let tested = (!sizes.is_empty()).then(|| weir_opt::simplify(&tested))?;
-    (tested.body.contains(&Stmt::Loop(root)) && creeping(&tested) > creeping(kernel)).then_some(tested)
+    (tested.is_outermost(root) && creeping(&tested) > creeping(kernel)).then_some(tested)
 }
 
 /// Rows that do not overlap, as in `c[i * pitch + j]`, have no dependences between them. Nor have
@@ -59,7 +59,7 @@ fn with_rows_apart(nest: &Nest) -> Option<Kernel> {
     let is_tested = kernel.loops[nest.root].guard != nest.kernel.loops[nest.root].guard;
     // Only then are the sizes in the tests the very values of the addresses.
     let kernel = is_tested.then(|| weir_opt::simplify(&kernel))?;
-    (kernel.body.contains(&Stmt::Loop(nest.root)) && costly(&Nest::new(&kernel, nest.root)) < costly(nest))
+    (kernel.is_outermost(nest.root) && costly(&Nest::new(&kernel, nest.root)) < costly(nest))
         .then_some(kernel)
 }
 
@@ -69,7 +69,7 @@ fn costly(nest: &Nest) -> usize {
 
 /// How many costly dependences no test of rows removes. `None` if the nest is gone.
 pub fn lasting_dependences(kernel: &Kernel, root: LoopId) -> Option<usize> {
-    let nest = kernel.body.contains(&Stmt::Loop(root)).then(|| Nest::new(kernel, root))?;
+    let nest = kernel.is_outermost(root).then(|| Nest::new(kernel, root))?;
     Some(with_rows_apart(&nest).map_or_else(|| costly(&nest), |apart| costly(&Nest::new(&apart, root))))
 }
 

@@ -23,7 +23,17 @@ pub fn record(nest: &Nest, kernel: &mut Kernel) {
             let touches = |end| nest.analysis.place(end) == Some(place);
             let safelen =
                 nest.carried_by(id).filter(|d| touches(d.from) || touches(d.to)).map(|d| d.distance).min();
-            (safelen != Some(1)).then(|| Ivdep { safelen, array: Some(place.clone()) })
+            let array = Some(place.clone());
+            if safelen != Some(1) {
+                return Some(Ivdep { safelen, array, of_loads: false });
+            }
+            // Only a load that waits for a store costs a trip to memory.
+            let is_reread = nest.rereads(id).any(|d| touches(d.from) || touches(d.to));
+            (matches!(place, Place::Global(_)) && !is_reread).then_some(Ivdep {
+                safelen: None,
+                array,
+                of_loads: true,
+            })
         }));
     }
 }

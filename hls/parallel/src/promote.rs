@@ -1,14 +1,15 @@
 //! Keeps in a register what a loop reads or updates at one address, and drops the traffic between
 //! accesses of one address that follow each other.
 
-use weir_analysis::{Dependence, OFFSET_BITS};
+use weir_analysis::Dependence;
 use weir_ir::{Access, Builder, Carried, Kernel, LoopId, Order, Sign, Stmt, Value};
 
 use crate::emit::{self, Emit};
 use crate::nest::Nest;
+use crate::relay::relay;
 
 /// Each round moves an access out of one loop.
-const MOST_ROUNDS: usize = 12;
+pub const MOST_ROUNDS: usize = 12;
 
 pub fn promote(mut kernel: Kernel, root: LoopId) -> Kernel {
     for _ in 0..MOST_ROUNDS {
@@ -26,7 +27,7 @@ pub fn promote(mut kernel: Kernel, root: LoopId) -> Kernel {
             changed = calm().filter(|&id| forward(&nest, &mut next, id)).count() > 0;
         }
         if !changed {
-            changed = calm().filter(|&id| id != root).any(|id| relay(&nest, &mut next, id));
+            changed = relay(&nest, &mut next);
         }
         if !changed {
             break;
@@ -43,7 +44,7 @@ fn same_bytes(nest: &Nest, a: Value, b: Value) -> bool {
 }
 
 /// The loads and stores of a loop's own body that have one enable.
-fn plain_accesses<'a>(nest: &'a Nest, id: LoopId) -> impl Iterator<Item = Value> + 'a {
+pub fn plain_accesses<'a>(nest: &'a Nest, id: LoopId) -> impl Iterator<Item = Value> + 'a {
     let is_plain = |&value: &Value| {
         nest.analysis.place(value).is_some() && nest.kernel.width(nest.kernel.ops[value].args[0]) == 1
     };
@@ -74,7 +75,7 @@ fn steady_groups(nest: &Nest, id: LoopId) -> Vec<Vec<Value>> {
     groups
 }
 
-fn access_of(nest: &Nest, value: Value, order: Order) -> Access {
+pub fn access_of(nest: &Nest, value: Value, order: Order) -> Access {
     let access = nest.kernel.ops[value].kind.access().expect("a load or store");
     Access { order, ..access.clone() }
 }
@@ -129,7 +130,12 @@ fn forward(nest: &Nest, kernel: &mut Kernel, id: LoopId) -> bool {
     let here: Vec<&Dependence> = nest.inside(id).filter(|d| d.carrier.is_none()).collect();
     let plain: Vec<Value> = plain_accesses(nest, id).collect();
     let mut used = Vec::new();
-    for &&Dependence { from, to, .. } in &here {
+    // The stores of an `if` and its `else` have no dependence, but join like any others.
+    let stores: Vec<Value> = plain.iter().copied().filter(|&access| nest.kernel.is_store(access)).collect();
+    let alternatives = stores.iter().enumerate().filter_map(|(at, &from)| {
+        stores[at + 1..].iter().find(|&&to| same_bytes(nest, from, to)).map(|&to| (from, to))
+    });
+    for (from, to) in here.iter().map(|d| (d.from, d.to)).chain(alternatives) {
         let is_open = |end| plain.contains(end) && !used.contains(end);
         if !(nest.kernel.is_store(from) && is_open(&from) && is_open(&to) && same_bytes(nest, from, to)) {
             continue;
@@ -166,45 +172,4 @@ fn forward(nest: &Nest, kernel: &mut Kernel, id: LoopId) -> bool {
         used.extend([from, to]);
     }
     !used.is_empty()
-}
-
-/// Carries to a load what the iteration before stored at its address.
-fn relay(nest: &Nest, kernel: &mut Kernel, id: LoopId) -> bool {
-    let (analysis, this) = (&nest.analysis, &nest.kernel.loops[id]);
-    let plain: Vec<Value> = plain_accesses(nest, id).collect();
-    let fits = |d: &&Dependence| {
-        let (Some(stored), Some(loaded)) = (analysis.offset(d.from), analysis.offset(d.to)) else {
-            return false;
-        };
-        let (stride, rest) = loaded.divide_by_atom(this.counter);
-        [d.from, d.to].iter().all(|end| plain.contains(end))
-            && nest
-                .kernel
-                .memory_of(d.to)
-                .is_none_or(|memory| nest.kernel.memories[memory].attributes == Default::default())
-            && (nest.kernel.is_store(d.from), nest.kernel.is_store(d.to)) == (true, false)
-            && nest.kernel.is_true(nest.kernel.ops[d.from].args[0])
-            && (analysis.place(d.from), analysis.bytes(d.from))
-                == (analysis.place(d.to), analysis.bytes(d.to))
-            && !stride.atoms().chain(rest.atoms()).any(|atom| analysis.varies_in(atom, id))
-            && stored == &loaded + &stride
-            // Down a column, a register would cost a wavefront around this loop its lanes.
-            && (stride.as_constant().is_some()
-                || nest.parent(id).is_some_and(|outer| nest.carried_by(outer).next().is_none()))
-            && nest.inside(id).all(|other| other.to != d.to || other == *d)
-    };
-    let Some(&Dependence { from, to, .. }) = nest.carried_by(id).find(fits) else { return false };
-    let Some(offset) = analysis.offset(to) else { return false };
-    emit::replace(kernel, nest.parent(id), Stmt::Loop(id), |b| {
-        b.span = nest.kernel.ops[to].span;
-        let (access, bits) = (access_of(nest, to, Order::Speculative), b.width(to));
-        let first = emit::evaluate(b, analysis, &offset.divide_by_atom(this.counter).1, OFFSET_BITS);
-        let (runs, address) = (b.runs_anew(this), b.address(&access.place, first));
-        let init = b.load(access, runs, address, bits);
-        let (current, result, next) = (b.loop_value(bits), b.loop_value(bits), b.kernel.ops[from].args[2]);
-        b.kernel.loops[id].carried.push(Carried { current, init, next, result });
-        emit::replace(b.kernel, Some(id), Stmt::Op(to), |b| b.redefine(to, current));
-        b.body.push(Stmt::Loop(id));
-    });
-    true
 }

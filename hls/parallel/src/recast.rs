@@ -50,7 +50,7 @@ pub fn each_nest(
 ) -> Option<Kernel> {
     outermost.iter().fold(None, |changed, &root| {
         let kernel = changed.as_ref().unwrap_or(old);
-        let is_open = kernel.children(None).any(|id| id == root);
+        let is_open = kernel.is_outermost(root);
         is_open.then(|| change(&Nest::new(kernel, root))).flatten().or(changed)
     })
 }

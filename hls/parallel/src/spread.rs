@@ -111,7 +111,7 @@ fn update(analysis: &Analysis, uses: &HashMap<Value, usize>, pair: &[Value]) -> 
 /// For a nest that has been widened.
 pub fn spread(kernel: &Kernel, root: LoopId) -> Kernel {
     let (analysis, mut spread) = (Analysis::new(kernel), kernel.clone());
-    if !kernel.children(None).any(|id| id == root) {
+    if !kernel.is_outermost(root) {
         return spread;
     }
     for (id, place, updates) in sweeps(&analysis, root) {

@@ -26,7 +26,7 @@ pub fn enclose(kernel: &mut Kernel, id: LoopId) -> LoopId {
 }
 
 pub fn release(kernel: &mut Kernel, root: LoopId) {
-    if kernel.body.contains(&Stmt::Loop(root)) {
+    if kernel.is_outermost(root) {
         emit::replace(kernel, None, Stmt::Loop(root), |b| {
             b.kernel.loops[root].exit = Exit::Count(b.number(1, 1));
             b.body.push(Stmt::Loop(root));

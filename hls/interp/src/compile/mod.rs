@@ -222,7 +222,10 @@ impl<'k> Compiler<'k> {
 
     fn promises(&mut self, it: &'k Loop) -> Vec<(u32, Option<&'k Place>)> {
         let ivdeps = (it.pragmas.ivdep.iter()).map(|ivdep| {
-            (Claim::Ivdep { distance: ivdep.safelen.unwrap_or(u64::MAX) }, ivdep.array.as_ref())
+            (
+                Claim::Ivdep { distance: ivdep.safelen.unwrap_or(u64::MAX), of_loads: ivdep.of_loads },
+                ivdep.array.as_ref(),
+            )
         });
         let written_once = it.pragmas.written_once.iter().map(|place| (Claim::WrittenOnce, Some(place)));
         let audit = self.code.audit;

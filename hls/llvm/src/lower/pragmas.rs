@@ -78,7 +78,11 @@ impl Lowering<'_> {
                     None => vec![None],
                 };
                 let safelen = limit.map(u64::from);
-                pragmas.ivdep.extend(arrays.into_iter().map(|array| Ivdep { safelen, array }));
+                pragmas.ivdep.extend(arrays.into_iter().map(|array| Ivdep {
+                    safelen,
+                    array,
+                    of_loads: false,
+                }));
             }
         }
         Ok(())

@@ -92,7 +92,7 @@ fn pragmas_reach_their_own_loop() {
         program.kernels[0].loops.values().map(|it| (it.span.line, it.pragmas.clone())).collect();
     found.sort_by_key(|&(line, _)| line);
     let none = LoopPragmas::default;
-    let ivdep = vec![Ivdep { safelen: Some(4), array: Some(Place::Global(vec![1])) }];
+    let ivdep = vec![Ivdep { safelen: Some(4), array: Some(Place::Global(vec![1])), of_loads: false }];
     let expected = [
         (5, LoopPragmas { coalesce: Some(2), ivdep, ..none() }),
         (7, LoopPragmas { unroll: Some(Unroll::By(2)), ..none() }),

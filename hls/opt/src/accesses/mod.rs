@@ -8,7 +8,7 @@ mod site;
 
 pub(crate) use carry::carry_stores;
 pub(crate) use merge::{merge_loads, merge_stores};
-pub(crate) use reuse::reuse_data;
+pub use reuse::reuse_data;
 pub(crate) use serialise::serialise_stores;
 pub(crate) use site::overlap;
 

@@ -25,7 +25,7 @@ struct Changes {
 }
 
 /// `None` if there is nothing to do.
-pub(crate) fn reuse_data(old: &Kernel) -> Option<Kernel> {
+pub fn reuse_data(old: &Kernel) -> Option<Kernel> {
     let analysis = Analysis::new(old);
     let (mut sites, mut changes) = (Sites::new(&analysis), Changes::default());
     old.bodies().for_each(|body| scan(&mut sites, body, &mut changes));
@@ -139,7 +139,7 @@ impl Changes {
         let (value, args) = (site.value, &ops[site.value].args);
         // An address is only sure to be right where its own access is enabled.
         let shares_address = |other: Value| ops[other].args[1] == args[1];
-        let is_enabled_with = |other: Value| implies(analysis, args[0], ops[other].args[0]);
+        let is_enabled_with = |other: Value| analysis.implies(args[0], ops[other].args[0]);
         if site.is_store {
             let is_certain = analysis.kernel.is_true(args[0]);
             if earlier.is_unread && (is_certain || shares_address(earlier.site.value)) {
@@ -161,14 +161,6 @@ impl Changes {
         self.served.insert(value);
         None
     }
-}
-
-fn implies(analysis: &Analysis, condition: Value, consequence: Value) -> bool {
-    let known = analysis.implied(condition, true);
-    let (op, holds) = (&analysis.kernel.ops[consequence], |value| known.contains(&(value, true)));
-    analysis.kernel.is_true(consequence)
-        || holds(consequence)
-        || op.kind == OpKind::Binary(Binary::And) && op.args.iter().all(|&arg| holds(arg))
 }
 
 /// Forgets what an effect that is not understood may have changed or seen.

@@ -22,7 +22,7 @@ const SIZES: [[u32; 2]; 5] = [[9, 17], [16, 16], [19, 6], [1, 3], [0, 5]];
 fn at_random(mut kernel: Kernel, random: &mut ChaCha8Rng, prices: &Prices) -> (Kernel, String) {
     let mut done = String::new();
     for outermost in kernel.children(None).collect::<Vec<_>>() {
-        if !kernel.children(None).any(|id| id == outermost) {
+        if !kernel.is_outermost(outermost) {
             continue;
         }
         let mut start = kernel.clone();

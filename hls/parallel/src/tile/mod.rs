@@ -158,7 +158,7 @@ impl Tile {
             indices,
         };
         let overlaps =
-            tile.spare_bytes(1).iter().any(|spare| spare.as_constant().is_some_and(|bytes| bytes < 0));
+            tile.spare_bytes(1).iter().any(|spare| nest.analysis.range_within(spare, nest.root).max < 0);
         let moves = !tile.blocked || tile.origin.atoms().any(|atom| atom == block_start());
         (moves && !overlaps).then_some(tile)
     }

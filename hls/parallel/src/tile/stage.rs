@@ -96,7 +96,8 @@ fn strip_mine(kernel: &mut Kernel, around: Option<LoopId>, id: LoopId, size: u32
         });
         emit::carry_through(b, blocks, id, |_| true);
         b.kernel.loops[blocks].parallel = old.parallel;
-        b.kernel.loops[blocks].pragmas.ivdep = promise::coarsen(&old.pragmas.ivdep, size).collect();
+        b.kernel.loops[blocks].pragmas.ivdep =
+            promise::coarsen(&old.pragmas.ivdep, size).filter(|it| !it.of_loads).collect();
 
         let op = &mut b.kernel.ops[old.counter];
         (op.kind, op.args) = (OpKind::Binary(Binary::Add), [start, counter].as_slice().into());
@@ -224,11 +225,9 @@ impl<'a> Mover<'a> {
         let buffer = Some(Place::Global(vec![self.tile.param]));
         for id in kernel.loops_within(statement) {
             let promises = &mut kernel.loops[id].pragmas.ivdep;
-            let lengths: Vec<_> = promises.iter().filter(|p| p.array == buffer).map(|p| p.safelen).collect();
+            let kept: Vec<_> = promises.iter().filter(|p| p.array == buffer).cloned().collect();
             for memory in [self.memory].into_iter().chain(self.dirty) {
-                promises.extend(
-                    lengths.iter().map(|&safelen| Ivdep { safelen, array: Some(Place::OnChip(memory)) }),
-                );
+                promises.extend(kept.iter().map(|old| Ivdep { array: Some(Place::OnChip(memory)), ..*old }));
             }
         }
     }

@@ -50,6 +50,12 @@ pub struct Site {
     pub scattered: Depths,
     /// The loops in each of whose iterations a store may have changed it.
     pub stale: Depths,
+    /// The loops around its own in which a lane loads what an earlier lane stored, if it is either access.
+    pub passed_on: Depths,
+    /// Those of them in which the data has to go through memory.
+    pub reloaded: Depths,
+    /// For such a load, the cycles that each of those lanes adds.
+    pub onward: f64,
     /// It belongs to an update of which each lane can have its own copy.
     pub spreads: bool,
     /// It is a store that another access of the same iteration waits for.
@@ -192,7 +198,21 @@ impl<'a> Surveyor<'a> {
         let stale = meetings.fold(0, |all, id| all | down_to(nest.depth(id)));
         let is_member = |value| bundle.members.iter().any(|&(member, _)| member == value);
         let mut waits = nest.dependences.iter().filter(|d| d.carrier.is_none() && is_member(d.from));
+        let (mut passed_on, mut reloaded) = (0, 0);
+        for d in nest.dependences.iter().filter(|d| is_member(d.from) || is_member(d.to)) {
+            let flows = nest.kernel.is_store(d.from) && !nest.kernel.is_store(d.to);
+            let outer =
+                d.carrier.filter(|&id| flows && id != nest.home(d.to) && nest.same_stretch(d.from, d.to));
+            let Some(outer) = outer else { continue };
+            let is_served = nest.kernel.is_true(nest.kernel.ops[d.from].args[0])
+                && nest.trails(d.from, d.to, outer, d.distance);
+            passed_on |= 1 << nest.depth(outer);
+            reloaded |= Depths::from(!is_served) << nest.depth(outer);
+        }
         Site {
+            passed_on,
+            reloaded,
+            onward: if passed_on == 0 { 0.0 } else { self.longest_way(nest.home(access), [access]) },
             is_awaited: bundle.store
                 && waits.any(|d| nest.home(d.to) == nest.home(d.from) && !is_member(d.to)),
             element_bytes: nest.analysis.bytes(access) as f64,

@@ -191,6 +191,14 @@ impl Walk<'_> {
             })
     }
 
+    /// Whether one access serves all lanes of the load's own loop.
+    fn shares_load(&self, body: &Body, load: Value, lanes: &Lanes) -> bool {
+        let bundles = body.sites.iter().map(|site| &site.bundle);
+        bundles.filter(|bundle| bundle.members.iter().any(|&(member, _)| member == load)).all(|bundle| {
+            bundle.shape(lanes).is_some_and(|shape| (bundle.varies & !shape.dense) >> body.depth & 1 == 0)
+        })
+    }
+
     fn iterate(&mut self, body: &Body, lanes: Lanes, iterations: f64, overlap: f64) -> Option<Run> {
         let (prices, index) = (self.model.prices, body.path[body.depth]);
 
@@ -245,7 +253,9 @@ impl Walk<'_> {
             } else {
                 1.0
             };
-            let through_memory = through_memory * if tie.is_forwarded { 1.0 } else { links };
+            // A load on the cycle is made again by each lane, unless they share a window.
+            let is_repeated = tie.load.is_some_and(|load| !self.shares_load(body, load, &lanes));
+            let through_memory = through_memory * if tie.is_forwarded && !is_repeated { 1.0 } else { links };
             let cycle =
                 held.map(|(_, run)| run.busy + run.drain).sum::<f64>() + tie.cycles * links + through_memory;
             // A tie within a cycle costs nothing, and the model's delays are not exact.
@@ -300,13 +310,14 @@ impl Walk<'_> {
         let (model, prices) = (self.model, self.model.prices);
         let mut run = Run { busy: 1.0, drain: 0.0, words: 0.0, bound: Bound::Issue };
         let mut scattered_stores: Vec<Array> = Vec::new();
-        let mut bits_from_chip = 0.0;
+        let (mut bits_from_chip, mut through_lanes) = (0.0, 0f64);
         for site in &body.sites {
             let (bundle, access) = (&site.bundle, site.bundle.first());
             let alone = Shape { dense: 0, low: 0, bytes: site.element_bytes as i64 };
+            let served = if bundle.store { 0 } else { site.passed_on & !site.reloaded };
             let (shape, copies) = match bundle.shape(lanes) {
                 Some(shape) => (shape, lanes.copies(bundle.varies & !shape.dense)),
-                None => (alone, lanes.copies(u32::MAX >> 8) * bundle.members.len() as u64),
+                None => (alone, lanes.copies(u32::MAX >> 8 & !served) * bundle.members.len() as u64),
             };
             self.operations += 12 * copies + lanes.copies(bundle.varies);
             if let Some(creep) = bundle.creep {
@@ -342,6 +353,12 @@ impl Walk<'_> {
                     run.drain.max(if bundle.store { prices.round_trip.min(40.0) } else { prices.round_trip });
                 (demand.unit_cycles, Bound::Bandwidth)
             };
+            if bundle.shape(lanes).is_none() && !bundle.store {
+                let [hops, reloads] = [site.passed_on, site.reloaded].map(|it| (lanes.copies(it) - 1) as f64);
+                // No queue is deep enough to hide a trip to the board's memory for each lane.
+                (array.is_some() || reloads == 0.0).then_some(())?;
+                through_lanes = through_lanes.max(hops * site.onward + reloads * (RAM_LATENCY + 1.0));
+            }
             if cycles > run.busy {
                 (run.busy, run.bound) = (cycles, bound);
             }
@@ -350,6 +367,7 @@ impl Walk<'_> {
             // What comes from the chip waits for what comes from the board.
             self.area += prices.ram(bits_from_chip * prices.round_trip / 8.0, bits_from_chip);
         }
+        run.drain += through_lanes;
         Some(run)
     }
 

@@ -73,7 +73,8 @@ impl Walk<'_> {
         }
         let (own, apart) =
             (lanes.copies(private) as f64, lanes.copies(irregular & !private & !shape.dense) as f64);
-        let apart = if bundle.shape(lanes).is_none() { copies / own } else { apart };
+        let is_served = site.passed_on != 0 && site.reloaded == 0 && lanes.0[body.depth] == 1;
+        let apart = if bundle.shape(lanes).is_none() && !is_served { copies / own } else { apart };
         let (bits, elements) = (8.0 * shape.bytes as f64, shape.bytes as f64 / site.element_bytes);
         if !is_aligned {
             self.area += logic(bits * elements.log2() + 30.0 * elements, 2.0 * bits) * copies as u64;
