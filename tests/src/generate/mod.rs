@@ -15,6 +15,7 @@ mod memories;
 mod nest;
 mod statement;
 mod types;
+mod wavefront;
 
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
@@ -123,6 +124,8 @@ struct Features {
     private_rows: bool,
     /// They may read a row or an element that one of their iterations writes.
     pivots: bool,
+    /// They may fill a table in place, from the neighbours of each cell.
+    wavefronts: bool,
     expression_depth: u32,
     block_length: u32,
     /// How often one statement may run in a launch.
@@ -162,6 +165,7 @@ impl Features {
             loose_guards: seed % 11 == 3,
             time_steps: seed % 11 == 5,
             private_rows: seed % 11 == 7,
+            wavefronts: seed % 11 == 1,
             pivots: seed % 11 == 9,
             expression_depth: rng.random_range(1..=2),
             block_length: rng.random_range(1..=3),

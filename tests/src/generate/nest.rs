@@ -28,6 +28,11 @@ impl Generator {
         {
             return text;
         }
+        if self.features.wavefronts
+            && let Some(text) = self.wavefront()
+        {
+            return text;
+        }
         if self.features.pivots
             && let Some(text) = self.elimination()
         {
